@@ -71,9 +71,10 @@ class Fibers:
 
     def interrupt(self, error: BaseException) -> None:
         """Raise `error` in the driver. Simulated code must not see it, or it would pass for a result."""
-        if not self.can_block():
+        if self.can_block():
+            self.interruption = error
+        if self.current is None:
             raise error
-        self.interruption = error
         self.give_way()
 
     def raise_interruption(self) -> None:

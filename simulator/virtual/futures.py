@@ -3,8 +3,11 @@
 import asyncio
 import concurrent.futures
 import contextvars
+import gc
+import inspect
 import itertools
 from collections.abc import Coroutine, Iterator
+from types import CoroutineType
 from typing import Any, TypeVar
 
 from .errors import Killed
@@ -52,12 +55,23 @@ class SeededTask(SeededHash, asyncio.Task[T]):
         self.hashes = hashes
         self._coroutine = coro
         self._own_context = context
+        self._wrapped: list[Coroutine[Any, Any, Any]] = [
+            each for each in gc.get_referents(coro) if type(each) is CoroutineType
+        ]
         super().__init__(coro, loop=loop, name=name, context=context)
 
     def unwind(self) -> None:
+        try:
+            if not self.done():
+                self._kill()
+        finally:
+            # A task that wraps a coroutine and is cancelled early leaves it to warn of never being awaited.
+            for wrapped in self._wrapped:
+                if inspect.getcoroutinestate(wrapped) == inspect.CORO_CREATED:
+                    wrapped.close()
+
+    def _kill(self) -> None:
         """Drive the coroutine to its end by hand, because a dead process runs no more callbacks."""
-        if self.done():
-            return
         loop = self.get_loop()
         asyncio._set_running_loop(loop)
         asyncio._enter_task(loop, self)

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Coroutine, Iterator
 from typing import Any, TypeVar
 
-from .clock import Clock
 from .fibers import Fibers, Wakeup
 from .futures import SeededFuture, SeededTask
 from .remains import Remains
@@ -23,7 +22,7 @@ class VirtualLoop(asyncio.BaseEventLoop):
     ) -> None:
         self.hashes = hashes
         self._fibers = fibers
-        self._clock: Clock = fibers.clock
+        self._clock = fibers.clock
         self._remains = remains
         self._callback_errors = callback_errors
         self._handles: deque[asyncio.Handle] = deque()

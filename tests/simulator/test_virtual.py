@@ -199,7 +199,7 @@ async def noting_generator(events, name):
         await asyncio.sleep(1)
 
 
-def test_abandoned_generators_close_whenever_the_collector_runs_or_not(world):
+def test_abandoned_generators_close_regardless_of_the_collector(world):
     closed = []
 
     async def abandon():
