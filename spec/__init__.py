@@ -1,0 +1,1 @@
+"""The vocabulary: programs, scenarios, traces, profiles and clauses."""

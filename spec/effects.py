@@ -1,0 +1,95 @@
+"""What a running node asks of its engine, and the signals that can cut it short."""
+
+from collections.abc import Generator
+from typing import Any, ClassVar, Literal
+
+from attrs import define
+
+from .program import Function, Sleep, Subgraph
+from .scenario import Fault
+from .schedule import GateKind
+from .trace import ABORTED, INJECTED, SAVER_FAILED, Result
+from .values import Values
+
+
+@define
+class Gate:
+    """Park until the scheduler says go."""
+
+    task: str
+    kind: GateKind
+
+
+@define
+class Interrupt:
+    """Gives the answer, or raises `Interrupted`."""
+
+    question: str
+
+
+@define
+class Stream:
+    payload: str
+
+
+@define
+class FunctionCall:
+    function: Function
+    task: str
+    arg: Values
+
+
+@define
+class CallAll:
+    """Gives the functions' tokens once all have ended. The first error outranks any interrupt."""
+
+    calls: list[FunctionCall]
+
+
+@define
+class InvokeChild:
+    """Gives the child's output."""
+
+    subgraph: Subgraph
+    input: Values
+
+
+Effect = Gate | Sleep | Interrupt | Stream | CallAll | InvokeChild
+Behaviour = Generator[Effect, Any, Result]
+
+
+class Signal(Exception):
+    """Ends a task early."""
+
+    outcome: ClassVar[Literal["interrupted", "failed", "stopped"]]
+
+
+class Failure(Signal):
+    outcome = "failed"
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(kind)
+        self.kind = kind
+
+
+class Interrupted(Signal):
+    """A question, a breakpoint in a subgraph, or a drain: the task waits, and nothing has failed."""
+
+    outcome = "interrupted"
+
+
+class Cancelled(Signal):
+    outcome = "stopped"
+
+
+class ParentCommand(Signal):
+    """A node of a subgraph has returned the result of the node that the subgraph runs in."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result
+
+
+def failure_for(fault: Fault) -> Failure:
+    """What is raised at a gate that this fault strikes."""
+    return Failure(INJECTED if fault == "fail" else ABORTED if fault == "abort" else SAVER_FAILED)

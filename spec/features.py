@@ -1,0 +1,195 @@
+"""Features: what the generator switches on and off, a target supports, and a cause depends on."""
+
+from collections.abc import Iterable, Iterator
+
+from .program import (
+    END,
+    Action,
+    Ask,
+    Call,
+    Emit,
+    Fail,
+    Node,
+    Program,
+    Sleep,
+    Subgraph,
+    actions_of,
+    programs_in,
+)
+from .scenario import Answer, Evict, Fork, Invoke, Op, ReadHistory, Resume, Scenario, Update
+from .schedule import Move
+from .validation import routes_of
+
+FEATURES: dict[str, str] = {
+    # State.
+    "fold": "a reducer with no empty value",
+    "delta": "a DeltaChannel",
+    "ephemeral": "an EphemeralValue",
+    "any": "an AnyValue",
+    "topic": "a Topic",
+    "accumulate": "an accumulating Topic",
+    "untracked": "an UntrackedValue",
+    "after_finish": "a LastValueAfterFinish key",
+    "barrier": "a barrier key",
+    "overwrite": "an Overwrite",
+    "constant": "a write of the same value each time",
+    "stray-write": "a write to an unknown channel",
+    # Graphs.
+    "router": "a router",
+    "goto": "a node's Command(goto)",
+    "send": "a Send",
+    "join": "a join",
+    "loop": "a loop",
+    "defer": "a deferred node",
+    "pregel": "a raw Pregel graph",
+    "entrypoint": "a functional entrypoint",
+    "interrupt-before": "a breakpoint before a node",
+    "interrupt-after": "a breakpoint after a node",
+    "step-timeout": "a step timeout",
+    # Nodes.
+    "ask": "an interrupt",
+    "emit": "a custom stream write",
+    "sleep": "a sleep",
+    "planned-failure": "a node or router that always fails",
+    "call": "a functional task",
+    "subgraph": "a subgraph",
+    "shared-subgraph": "a subgraph that shares the state",
+    "thread-memory": "a subgraph with checkpointer=True",
+    "no-memory": "a subgraph with checkpointer=False",
+    "to-parent": "a Command.PARENT",
+    "retry": "a retry policy",
+    "handler": "an error handler",
+    "cache": "a cache",
+    "node-timeout": "a node timeout",
+    "sync-node": "a sync node",
+    # The caller.
+    "new-input": "a second input",
+    "bare-answer": "an answer without an id",
+    "partial-answer": "answers to only some questions",
+    "repeated-answer": "an answer sent twice",
+    "falsy-answer": "an answer that is not text",
+    "command-update": "a resume with an update",
+    "command-goto": "a resume with a goto",
+    "checkpoint-id": "a resume by checkpoint id",
+    "update-state": "update_state",
+    "close-step": "update_state as END",
+    "time-travel": "a fork from a stored checkpoint",
+    "history": "a read of the history",
+    "evict": "a cache eviction",
+    # How it is run.
+    "saver": "a checkpointer",
+    "slow-saver": "saves that complete later",
+    "durability-sync": "durability 'sync'",
+    "durability-exit": "durability 'exit'",
+    "max-concurrency": "a worker limit",
+    "stream-values": "the values stream",
+    "stream-updates": "the updates stream",
+    "stream-custom": "the custom stream",
+    "stream-tasks": "the tasks stream",
+    "stream-checkpoints": "the checkpoints stream",
+    "stream-subgraphs": "streaming from subgraphs",
+    # Faults.
+    "fail": "an injected failure",
+    "abort": "a node that raises CancelledError",
+    "cancel": "a cancelled call",
+    "drain": "a drain",
+    "stall": "a stall until a timeout",
+    "crash": "a crash",
+    "reject": "a failed saver call",
+    "lose_ack": "a saver call that fails after taking effect",
+}
+
+_ACTIONS: dict[type[Action], str] = {
+    Ask: "ask",
+    Emit: "emit",
+    Sleep: "sleep",
+    Fail: "planned-failure",
+    Call: "call",
+    Subgraph: "subgraph",
+}
+
+
+def features_of(scenario: Scenario, moves: Iterable[Move] = ()) -> frozenset[str]:
+    """What this scenario uses, when run with these moves."""
+    used = {feature for program in programs_in(scenario.program) for feature in _of_program(program)}
+    for place, op in enumerate(scenario.script):
+        used.update(_of_op(op, place))
+    used.update(f"stream-{mode}" for mode in scenario.streams)
+    used.update(move.action for move in moves)
+    used.add(f"durability-{scenario.durability}")
+    used.update(
+        _those(
+            ("saver", scenario.saver != "none"),
+            ("slow-saver", scenario.saver == "slow"),
+            ("max-concurrency", scenario.max_concurrency),
+        )
+    )
+    return frozenset(used.intersection(FEATURES))
+
+
+def _those(*features: tuple[str, object]) -> Iterator[str]:
+    return (feature for feature, used in features if used)
+
+
+def _of_program(program: Program) -> Iterator[str]:
+    yield program.style
+    yield from (key.kind for key in program.keys)
+    yield from _those(
+        ("join", program.joins),
+        ("interrupt-before", program.interrupt_before),
+        ("interrupt-after", program.interrupt_after),
+        ("step-timeout", program.step_timeout),
+    )
+    for node in program.nodes:
+        yield from _of_node(node)
+
+
+def _of_node(node: Node) -> Iterator[str]:
+    yield from (write.form for write in (*node.writes, *(node.handler.writes if node.handler else ())))
+    for route in routes_of(node):
+        yield from _those(("send", route.sends), ("loop", route.while_key))
+    yield from _those(
+        ("router", node.router),
+        ("planned-failure", node.router and node.router.fails_one_in),
+        ("goto", node.goto or (node.handler and node.handler.goto)),
+        ("handler", node.handler),
+        ("retry", node.retries),
+        ("defer", node.defer),
+        ("cache", node.cached),
+        ("node-timeout", node.timeout),
+        ("sync-node", node.sync),
+        ("stray-write", node.stray_write),
+        ("to-parent", node.to_parent),
+    )
+    for action in actions_of(node):
+        yield _ACTIONS[type(action)]
+        if isinstance(action, Call):
+            for function in action.functions:
+                yield from _those(("retry", function.retries), ("cache", function.cached))
+        elif isinstance(action, Subgraph):
+            yield from _those(
+                ("shared-subgraph", action.shared),
+                ("thread-memory", action.memory == "thread"),
+                ("no-memory", action.memory == "none"),
+            )
+
+
+def _of_op(op: Op, place: int) -> Iterator[str]:
+    if isinstance(op, Resume | Answer):
+        yield from _those(("command-update", op.update), ("command-goto", op.goto))
+    if isinstance(op, Answer):
+        yield from _those(
+            ("bare-answer", op.bare),
+            ("partial-answer", op.only),
+            ("repeated-answer", op.repeat),
+            ("falsy-answer", op.form != "text"),
+            ("checkpoint-id", op.name_checkpoint),
+        )
+    if isinstance(op, Update):
+        yield from _those(("update-state", True), ("close-step", op.as_node == END), ("time-travel", op.back))
+    yield from _those(
+        ("new-input", place and isinstance(op, Invoke)),
+        ("time-travel", isinstance(op, Fork)),
+        ("history", isinstance(op, ReadHistory)),
+        ("evict", isinstance(op, Evict)),
+    )

@@ -1,0 +1,209 @@
+"""A graph as plain data: its state keys, its nodes, and what each node does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+from attrs import frozen
+
+START = "__start__"
+END = "__end__"
+
+KeyKind = Literal[
+    "last",  # LastValue
+    "append",  # a list reducer that starts empty
+    "fold",  # a reducer with no empty value: it hashes its writes together, in order
+    "delta",  # `append`, stored as a log of writes (DeltaChannel)
+    "ephemeral",
+    "any",
+    "topic",
+    "accumulate",  # a Topic that never empties
+    "untracked",
+    "after_finish",  # only in raw Pregel programs
+    "barrier",  # only in raw Pregel programs; it waits for every node that writes it
+]
+
+LIST_KINDS = frozenset({"append", "delta", "topic", "accumulate"})
+REDUCER_KINDS = frozenset({"append", "fold", "delta"})
+ONE_WRITE_KINDS = frozenset({"last", "ephemeral", "untracked"})
+ONE_STEP_KINDS = frozenset({"ephemeral", "any", "topic"})
+# Kinds whose value outlives both its step and its call.
+LASTING_KINDS = frozenset({"last", "append", "fold", "delta", "accumulate"})
+
+
+@frozen
+class Key:
+    name: str
+    kind: KeyKind = "last"
+
+
+@frozen
+class Write:
+    """`token` writes a value unique to what the task read; `constant` always writes 0."""
+
+    key: str
+    form: Literal["token", "constant", "overwrite"] = "token"
+
+
+@frozen
+class Route:
+    """Where to go next. With `while_key`, the route is open until that list has `below` items."""
+
+    to: tuple[str, ...] = ()
+    sends: tuple[str, ...] = ()
+    while_key: str | None = None
+    below: int = 0
+
+
+@frozen
+class Ask:
+    """Raise a dynamic interrupt, and go on with its answer."""
+
+
+@frozen
+class Emit:
+    """Write a chunk to the custom stream."""
+
+
+@frozen
+class Sleep:
+    seconds: int = 1
+
+
+@frozen
+class Fail:
+    """Raise for one input in `one_in`. The same input always fails, so this is no fault."""
+
+    one_in: int = 1
+
+
+@frozen
+class Retry:
+    attempts: int = 2
+    on: Literal["any", "planned", "injected", "timeout"] = "any"
+
+
+@frozen
+class Function:
+    """A functional-API task."""
+
+    name: str
+    does: tuple[Action, ...] = ()
+    retries: tuple[Retry, ...] = ()
+    cached: bool = False
+
+
+@frozen
+class Call:
+    """Start the functions side by side, and wait until all have ended."""
+
+    functions: tuple[Function, ...]
+
+
+@frozen
+class Subgraph:
+    """Invoke a child graph, whose checkpoints belong to this `task`, to the `thread`, or to `none`.
+
+    A `shared` child is given the values that the node read, and its output is the node's update.
+    """
+
+    program: Program
+    memory: Literal["task", "thread", "none"] = "task"
+    shared: bool = False
+
+
+Action = Ask | Emit | Sleep | Fail | Call | Subgraph
+
+
+@frozen
+class Router:
+    routes: tuple[Route, ...] = ()
+    fails_one_in: int = 0
+
+
+@frozen
+class Handler:
+    """Runs in place of a node that has failed for good."""
+
+    does: tuple[Action, ...] = ()
+    writes: tuple[Write, ...] = ()
+    goto: tuple[Route, ...] = ()
+
+
+@frozen
+class Node:
+    name: str
+    does: tuple[Action, ...] = ()
+    writes: tuple[Write, ...] = ()
+    edges: tuple[str, ...] = ()
+    goto: tuple[Route, ...] = ()
+    router: Router | None = None
+    handler: Handler | None = None
+    retries: tuple[Retry, ...] = ()
+    # The keys that trigger a raw Pregel node.
+    watches: tuple[str, ...] = ()
+    defer: bool = False
+    cached: bool = False
+    # Timeouts are so long that only a `stall` fault reaches them.
+    timeout: bool = False
+    # A plain function, which an async engine has to run in a thread.
+    sync: bool = False
+    # Also writes to a channel that does not exist.
+    stray_write: bool = False
+    # `writes` and `goto` are a Command for the parent graph, in the parent's names.
+    to_parent: bool = False
+
+
+@frozen
+class Join:
+    sources: tuple[str, ...]
+    target: str
+
+
+@frozen
+class Program:
+    keys: tuple[Key, ...]
+    nodes: tuple[Node, ...]
+    entry: tuple[str, ...] = ()
+    joins: tuple[Join, ...] = ()
+    # Node names, or the single name "*".
+    interrupt_before: tuple[str, ...] = ()
+    interrupt_after: tuple[str, ...] = ()
+    step_timeout: bool = False
+    style: Literal["graph", "pregel", "entrypoint"] = "graph"
+
+    def kinds(self) -> dict[str, KeyKind]:
+        return {key.name: key.kind for key in self.keys}
+
+    def writers_of(self, key: str) -> list[str]:
+        return [node.name for node in self.nodes if any(write.key == key for write in node.writes)]
+
+
+def actions_of(node: Node) -> Iterator[Action]:
+    """Everything that a node, its handler and its functions do, without entering subgraphs."""
+    waiting = [*node.does, *(node.handler.does if node.handler else ())]
+    while waiting:
+        action = waiting.pop()
+        yield action
+        if isinstance(action, Call):
+            waiting.extend(inner for function in action.functions for inner in function.does)
+
+
+def subgraph_of(node: Node) -> Subgraph | None:
+    for action in node.does:
+        if isinstance(action, Subgraph):
+            return action
+    return None
+
+
+def programs_in(program: Program) -> Iterator[Program]:
+    """A program and every subgraph below it."""
+    yield program
+    for node in program.nodes:
+        if node.does and (child := subgraph_of(node)):
+            yield from programs_in(child.program)
+
+
+def count_nodes(program: Program) -> int:
+    return sum(len(each.nodes) for each in programs_in(program))

@@ -1,0 +1,241 @@
+"""What can be seen of a run from outside the engine.
+
+Checkpoints and interrupts are numbered in order of first sight, and errors are given by kind, so
+a trace holds nothing that varies between two runs of one seed.
+"""
+
+from typing import Any, Literal, NamedTuple
+
+from attrs import define, field, frozen
+from xxhash import xxh3_64_hexdigest
+
+from .scenario import Scenario, StreamMode
+from .schedule import Move
+from .values import Values, canonical
+
+Part = Literal["node", "router", "handler", "function"]
+
+# Why a task or a call failed. An error that fits none of these goes by the name of its type.
+PLANNED = "planned"
+INJECTED = "injected"
+ABORTED = "aborted"
+NODE_TIMED_OUT = "timeout"
+STEP_TIMED_OUT = "step timeout"
+SAVER_FAILED = "saver"
+CONFLICT = "conflict"
+OUT_OF_STEPS = "recursion limit"
+REFUSED = "refused"
+# Those that a fault causes, and that a second try need not meet.
+FAULT_ERRORS = frozenset({INJECTED, ABORTED, NODE_TIMED_OUT, STEP_TIMED_OUT, SAVER_FAILED})
+# Those that a retry policy can match.
+RETRYABLE_ERRORS = frozenset({PLANNED, INJECTED, NODE_TIMED_OUT})
+
+
+class Actor(NamedTuple):
+    """A task, with the checkpoint it runs from and the engine's number for that step."""
+
+    task: str
+    checkpoint: int
+    step: int
+
+
+class Send(NamedTuple):
+    node: str
+    arg: Values
+
+
+@define
+class Result:
+    """What a node, router, handler or function returned."""
+
+    writes: Values
+    to: tuple[str, ...] = ()
+    sends: tuple[Send, ...] = ()
+    to_parent: bool = False
+    # The token of the task, which is all that a function returns.
+    token: str = ""
+
+
+class Question(NamedTuple):
+    text: str
+    id: int
+
+
+class Reply(NamedTuple):
+    question: Question
+    value: Any
+
+
+@frozen
+class Request:
+    """One call on the engine: an op of the script, resolved against the state of the thread."""
+
+    kind: Literal["invoke", "resume", "fork", "update"]
+    # The input of `invoke`, or the update of the others.
+    values: Values = field(factory=dict[str, Any])
+    goto: tuple[str, ...] = ()
+    replies: tuple[Reply, ...] = ()
+    bare: bool = False
+    checkpoint: int | None = None
+    as_node: str | None = None
+
+
+@frozen
+class Snapshot:
+    """What `get_state` shows of one checkpoint. Tasks that run from it belong to step `step + 1`."""
+
+    checkpoint: int | None = None
+    step: int = -2
+    source: str = ""
+    values: Values = field(factory=dict[str, Any])
+    next: tuple[str, ...] = ()
+    questions: tuple[Question, ...] = ()
+    # Set when the engine raised instead.
+    error: str | None = None
+
+
+@define
+class Called:
+    op: int
+    request: Request
+    recovery: bool = False
+
+
+@define
+class Started:
+    who: Actor
+    part: Part
+    read: Values
+
+
+@define
+class Reread:
+    """The task's input changed under it while it was parked."""
+
+    who: Actor
+    read: Values
+
+
+@define
+class Ended:
+    who: Actor
+    part: Part
+    outcome: Literal["returned", "interrupted", "failed", "stopped"]
+    result: Result | None = None
+    error: str | None = None
+
+
+@define
+class Asked:
+    who: Actor
+    question: str
+
+
+@define
+class Answered:
+    who: Actor
+    question: str
+    answer: Any
+
+
+@define
+class Emitted:
+    who: Actor
+    payload: str
+
+
+@define
+class ChildReturned:
+    who: Actor
+    output: Values
+
+
+@define
+class Saved:
+    """A saver call took effect. `task` is the scope of a checkpoint, or the owner of writes."""
+
+    kind: Literal["checkpoint", "writes"]
+    task: str
+    checkpoint: int
+    acknowledged: bool
+    # The writes hold a result, rather than an error or a question.
+    final: bool = False
+
+
+@define
+class Chunk:
+    """`name` is the node of an `updates` or `tasks` chunk, or the checkpoint of a `checkpoints` one."""
+
+    mode: StreamMode
+    data: Any
+    name: str | int = ""
+
+
+@define
+class Faulted:
+    move: Move
+
+
+Outcome = Literal["returned", "raised", "cancelled", "drained", "crashed", "hung"]
+
+
+@define
+class Returned:
+    outcome: Outcome
+    # None unless `invoke` returned.
+    values: Values | None = None
+    # None when no stream mode in use shows them.
+    questions: tuple[Question, ...] | None = None
+    error: str | None = None
+
+
+@define
+class StateRead:
+    snapshot: Snapshot
+
+
+@define
+class HistoryRead:
+    op: int
+    # Newest first.
+    snapshots: tuple[Snapshot, ...]
+
+
+@define
+class Evicted:
+    pass
+
+
+Event = (
+    Called
+    | Started
+    | Reread
+    | Ended
+    | Asked
+    | Answered
+    | Emitted
+    | ChildReturned
+    | Saved
+    | Chunk
+    | Faulted
+    | Returned
+    | StateRead
+    | HistoryRead
+    | Evicted
+)
+
+
+@define
+class Trace:
+    scenario: Scenario
+    events: list[Event]
+    # Every move that was made, which is the schedule that replays this run.
+    moves: list[Move]
+    # How many events there were each time the engine was woken.
+    wakeups: list[int]
+
+    def digest(self) -> str:
+        return xxh3_64_hexdigest(canonical(self.events))
+
+    def count_tasks(self) -> int:
+        return sum(type(event) is Started and event.part != "router" for event in self.events)
