@@ -1,0 +1,77 @@
+"""The first phase of a step: which tasks run, and whether to pause before they do."""
+
+from collections.abc import Iterable
+
+from ..spec.effects import FunctionCall
+from ..spec.paths import HANDLER, task_path
+from ..spec.program import START
+from ..spec.trace import Actor
+from .checkpoint import PULL, PUSH, TASKS, Checkpoint, Task, task_id
+from .graph import Graph
+
+
+def prepare_next_tasks(graph: Graph, checkpoint: Checkpoint, scope: str) -> list[Task]:
+    """One PUSH task for each Send, then one PULL task for each triggered node."""
+    tasks: list[Task] = []
+    step = checkpoint.step + 1
+    for index, send in enumerate(checkpoint.channel_values.get(TASKS, ())):
+        who = Actor(task_path(scope, send.node, index), checkpoint.id, step)
+        tasks.append(
+            Task(task_id(checkpoint.id, who.task), send.node, (PUSH, index), who, send.arg, (TASKS,))
+        )
+    state = None
+    for name in _candidates(graph, checkpoint):
+        node = graph.nodes[name]
+        if any(_triggers(graph, checkpoint, name, channel) for channel in node.triggers):
+            state = graph.read(checkpoint) if state is None else state
+            who = Actor(task_path(scope, name), checkpoint.id, step)
+            given = graph.node_input(node, checkpoint, state)
+            tasks.append(
+                Task(task_id(checkpoint.id, who.task), name, (PULL, name), who, given, tuple(node.triggers))
+            )
+    return tasks
+
+
+def prepare_handler_task(failed: Task) -> Task:
+    """A handler gets the failed task's input, and sorts just after it."""
+    who = failed.who._replace(task=failed.who.task + HANDLER)
+    return Task(
+        task_id(who.checkpoint, who.task), failed.name, (*failed.path[:2], HANDLER), who, failed.input
+    )
+
+
+def prepare_call_task(caller: Task, call: FunctionCall) -> Task:
+    who = caller.who._replace(task=call.task)
+    name = task_path(caller.name, call.function.name)
+    return Task(task_id(who.checkpoint, who.task), name, caller.path, who, call.arg)
+
+
+def should_interrupt(
+    checkpoint: Checkpoint, seen_version: int, breakpoints: tuple[str, ...], nodes: Iterable[str]
+) -> bool:
+    """Whether to pause before or after a step of these nodes.
+
+    `seen_version` is the newest version at the last resume. Until some channel moves past it the
+    run is still where it paused, and must not pause there again.
+    """
+    if checkpoint.version <= seen_version:
+        return False
+    if breakpoints == ("*",):
+        return any(name != START for name in nodes)
+    return any(name in breakpoints for name in nodes)
+
+
+def _candidates(graph: Graph, checkpoint: Checkpoint) -> list[str]:
+    """The index only narrows the search: scanning every node gives the same plan."""
+    if checkpoint.updated_channels is None:
+        return sorted(graph.nodes)
+    index = graph.trigger_to_nodes
+    return sorted({name for channel in checkpoint.updated_channels for name in index.get(channel, ())})
+
+
+def _triggers(graph: Graph, checkpoint: Checkpoint, node: str, channel: str) -> bool:
+    return (
+        channel in checkpoint.channel_values
+        and graph.channels[channel].is_available(checkpoint.channel_values[channel])
+        and checkpoint.channel_versions[channel] > checkpoint.versions_seen.get((node, channel), 0)
+    )

@@ -1,0 +1,131 @@
+"""What a caller can do to a thread: invoke it, read its state and history, and update it."""
+
+from typing import Any, NamedTuple
+
+from attrs import define
+
+from ..spec.behaviour import run_router
+from ..spec.effects import Failure
+from ..spec.program import END, START
+from ..spec.trace import CONFLICT, REFUSED, Actor, Result
+from ..spec.values import Values
+from .checkpoint import COMMANDS, INTERRUPT, Checkpoint, Writes
+from .graph import Graph
+from .host import Process, Stored
+from .loop import PregelLoop
+from .phases import Context
+from .records import GraphInterrupt, Pending
+from .writes import caller_task
+
+
+@define
+class Command:
+    update: Values
+    goto: tuple[str, ...]
+    # Answers by interrupt id, or one answer for the one pending question.
+    resume: dict[str, Any]
+    bare_answer: Any = None
+
+
+class Output(NamedTuple):
+    values: Values
+    questions: tuple[Pending, ...]
+
+
+class StateSnapshot(NamedTuple):
+    checkpoint: Checkpoint
+    values: Values
+    next: list[str]
+    questions: list[Pending]
+
+
+def invoke(context: Context, graph: Graph, given: Values | Command) -> Process[Output]:
+    loop = _root_loop(context, graph)
+    yield from loop.load()
+    if isinstance(given, Command):
+        context.answers = given.resume if given.bare_answer is None else _address(loop, given.bare_answer)
+        loop.resume(graph.result_writes(Result(given.update, given.goto)))
+    else:
+        loop.take_input(given)
+    return (yield from _run(loop))
+
+
+def fork(context: Context, graph: Graph, checkpoint: int) -> Process[Output]:
+    loop = _root_loop(context, graph)
+    yield from loop.load(checkpoint)
+    loop.fork()
+    return (yield from _run(loop))
+
+
+def get_state(context: Context, graph: Graph, stored: Stored, *, live: bool) -> StateSnapshot:
+    """The `live` state counts in the tasks that have finished; history shows a step as it began."""
+    loop = _root_loop(context, graph)
+    loop.open(stored if live else Stored(stored.checkpoint, _commands_only(stored)))
+    loop.plan()
+    questions = context.phases.pending_questions(loop.tasks, loop.pending)
+    waiting = [task.name for task in loop.tasks if not task.done]
+    loop.apply_finished()
+    return StateSnapshot(stored.checkpoint, loop.read(), waiting, questions)
+
+
+def update_state(
+    context: Context, graph: Graph, values: Values, as_node: str | None, checkpoint: int | None
+) -> Process[None]:
+    """Save a checkpoint as if a step had run in which `as_node` alone returned `values`."""
+    loop = _root_loop(context, graph)
+    stored = yield from context.saver.load("", "", checkpoint)
+    assert stored is not None
+    if as_node == END:
+        loop.open(stored)
+        loop.plan()
+        loop.apply(loop.tasks)
+    else:
+        # The open step is abandoned, and with it whatever was recorded in it.
+        loop.open(Stored(stored.checkpoint, {}))
+        writes = yield from _writes_as(context, graph, stored.checkpoint, values, as_node)
+        loop.apply([caller_task(writes, triggers=(INTERRUPT,))])
+    # Triggers that were not used up still count, though this update did not touch them.
+    loop.checkpoint.updated_channels = None
+    loop.put_checkpoint("update", [])
+    yield from loop.persistence.close()
+
+
+def _root_loop(context: Context, graph: Graph) -> PregelLoop:
+    return PregelLoop(context, graph, "", None if context.scenario.saver == "none" else "")
+
+
+def _run(loop: PregelLoop) -> Process[Output]:
+    try:
+        return Output((yield from loop.run()), ())
+    except GraphInterrupt as interrupt:
+        return Output(loop.read(), interrupt.questions)
+
+
+def _address(loop: PregelLoop, answer: Any) -> dict[str, Any]:
+    loop.plan()
+    questions = loop.context.phases.pending_questions(loop.tasks, loop.pending)
+    if len(questions) > 1:
+        raise Failure(REFUSED)
+    return {question.id: answer for question in questions}
+
+
+def _commands_only(stored: Stored) -> dict[str, Writes]:
+    return {task: writes for task, writes in stored.pending.items() if task == COMMANDS}
+
+
+def _writes_as(
+    context: Context, graph: Graph, checkpoint: Checkpoint, values: Values, as_node: str | None
+) -> Process[Writes]:
+    if as_node is None:
+        if len(checkpoint.last_pulled) > 1:
+            raise Failure(CONFLICT)
+        as_node = checkpoint.last_pulled[0] if checkpoint.last_pulled else START
+    node = graph.nodes[as_node]
+    writes = [*values.items(), *node.edges]
+    if node.spec and node.spec.router:
+        view = context.phases.local_read(graph, checkpoint, writes, context.profile)
+        who = Actor(as_node, checkpoint.id, checkpoint.step + 1)
+        routing: Any = run_router(node.spec.router, graph.kinds, who, view, context.host.log)
+        # A router's only effect is its gate, which the host takes as it is.
+        writes += graph.result_writes((yield from routing))
+    return writes
