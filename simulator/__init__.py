@@ -1,0 +1,1 @@
+"""Puts an engine under control: generation, schedulers, faults, targets and shrinking."""

@@ -1,0 +1,84 @@
+"""What a generated caller does to its thread."""
+
+from ...spec.program import END, ONE_WRITE_KINDS, Program
+from ...spec.scenario import Answer, Evict, Fork, Invoke, Op, ReadHistory, Resume, Update
+from ..choices import Choices
+
+_OPTIONAL_OPS = ("new-input", "update-state", "time-travel", "history", "evict")
+
+
+def generate_script(
+    choices: Choices, on: frozenset[str], program: Program, *, pauses: bool
+) -> tuple[Op, ...]:
+    """`pauses` tells whether the program can stop to wait for its caller."""
+    first = _invoke(choices, program)
+    script: list[Op] = [first]
+    kinds = [kind for kind in _OPTIONAL_OPS if kind in on]
+    if "no-saver" in on:
+        kinds = [kind for kind in kinds if kind == "new-input"]
+    elif pauses or not on.isdisjoint(("no-recovery", "command-update", "command-goto")):
+        kinds += ["answer", "answer", "answer", "resume"]
+    if program.style != "graph":
+        kinds = [kind for kind in kinds if kind != "update-state"]
+        on -= {"command-update", "command-goto"}
+    for _ in range(choices.pick((1, 2, 2, 3, 3, 4, 6)) if kinds else 0):
+        match choices.pick(kinds):
+            case "new-input":
+                script.append(_invoke(choices, program))
+            case "update-state":
+                script.append(_update(choices, on, program))
+            case "time-travel":
+                script.append(Fork(choices.below(4)))
+            case "history":
+                script.append(ReadHistory())
+            case "evict":
+                script.append(Evict())
+            case "resume":
+                script.append(Resume(*_command(choices, on, program)))
+            case _:
+                script.append(_answer(choices, on, program))
+    return tuple(script)
+
+
+def _invoke(choices: Choices, program: Program) -> Invoke:
+    if program.style == "pregel":
+        watched = [key for node in program.nodes for key in node.watches if program.kinds()[key] != "barrier"]
+        return Invoke(tuple(watched[:1]) or _keys(choices, program, 1)[:1])
+    return Invoke(_keys(choices, program, 0.35))
+
+
+def _keys(choices: Choices, program: Program, probability: float) -> tuple[str, ...]:
+    return choices.some([key.name for key in program.keys if key.kind != "barrier"], probability)
+
+
+def _command(
+    choices: Choices, on: frozenset[str], program: Program
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    update = goto = ()
+    if "command-update" in on and choices.chance(0.75):
+        chosen = [key for key in program.keys if choices.chance(0.3 if key.kind in ONE_WRITE_KINDS else 0.8)]
+        update = tuple([key.name for key in chosen])
+    if "command-goto" in on and choices.chance(0.4):
+        goto = (choices.pick(program.nodes).name,)
+    return update, goto
+
+
+def _answer(choices: Choices, on: frozenset[str], program: Program) -> Answer:
+    update, goto = _command(choices, on, program)
+    return Answer(
+        only=(choices.below(3),) if "partial-answer" in on and choices.chance(0.7) else (),
+        bare="bare-answer" in on and choices.chance(0.6),
+        repeat="repeated-answer" in on and choices.chance(0.3),
+        form=choices.pick(("text", "false", "zero", "object")) if "falsy-answer" in on else "text",
+        update=update,
+        goto=goto,
+        name_checkpoint="checkpoint-id" in on and choices.chance(0.6),
+    )
+
+
+def _update(choices: Choices, on: frozenset[str], program: Program) -> Update:
+    back = choices.below(3) if "time-travel" in on else 0
+    if "close-step" in on and choices.chance(0.4):
+        return Update(END, (), back)
+    as_node = choices.pick(program.nodes).name if choices.chance(0.75) else None
+    return Update(as_node, _keys(choices, program, 0.6), back)

@@ -1,0 +1,57 @@
+"""Simpler scripts, and plainer ways to run them."""
+
+from collections.abc import Iterator
+
+from attrs import evolve, fields
+
+from ...spec.scenario import Answer, Resume, Scenario
+from ...spec.schedule import Case, Label
+from .moves import relabel
+from .trees import edit_one, replaced, toward_defaults
+
+_OPTIONS = ("streams", "max_concurrency", "saver", "durability", "twin", "recursion_limit", "recovers")
+
+
+def reset_options(case: Case) -> Iterator[Case]:
+    scenario = case.scenario
+    defaults = {name: getattr(fields(Scenario), name).default for name in _OPTIONS}
+    variants = [
+        evolve(scenario, **defaults),
+        *(evolve(scenario, **{name: defaults[name]}) for name in _OPTIONS),
+    ]
+    if len(scenario.streams) > 1:
+        variants += [
+            evolve(scenario, streams=replaced(scenario.streams, at)) for at in range(len(scenario.streams))
+        ]
+    for variant in variants:
+        shrunk = evolve(case, scenario=variant)
+        if variant.saver != "slow":
+            shrunk = relabel(shrunk, lambda gate: gate if gate.kind in ("node", "router", "clock") else None)
+        yield shrunk
+
+
+def drop_ops(case: Case) -> Iterator[Case]:
+    script = case.scenario.script
+    for place in reversed(range(len(script))):
+        shorter = evolve(case, scenario=evolve(case.scenario, script=replaced(script, place)))
+        yield relabel(shorter, lambda gate, place=place: None if gate.op == place else _moved_up(gate, place))
+        if place and any(move.gate.op == place and move.action != "release" for move in case.schedule):
+            yield relabel(shorter, lambda gate, place=place: _moved_up(gate, place - 1))
+
+
+def simplify_ops(case: Case) -> Iterator[Case]:
+    script = case.scenario.script
+    variants = list(edit_one(script, toward_defaults))
+    variants += [
+        replaced(script, at, Resume(op.update, op.goto))
+        for at, op in enumerate(script)
+        if isinstance(op, Answer)
+    ]
+    variants += [
+        replaced(script, at, Answer()) for at, op in enumerate(script) if not isinstance(op, Answer | Resume)
+    ]
+    return (evolve(case, scenario=evolve(case.scenario, script=variant)) for variant in variants)
+
+
+def _moved_up(gate: Label, removed: int) -> Label:
+    return gate._replace(op=gate.op - (gate.op > removed))

@@ -1,0 +1,58 @@
+"""Edits that apply to any tree of attrs classes and tuples."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, cast
+
+import attrs
+
+T = TypeVar("T")
+
+
+def without_runs(items: tuple[T, ...]) -> Iterator[tuple[T, ...]]:
+    """Leave out halves, then quarters, and so on down to single items, last first."""
+    size = max(1, len(items) // 2) if len(items) > 5 else 1
+    while size:
+        for end in range(len(items), 0, -size):
+            yield items[: max(0, end - size)] + items[end:]
+        size //= 2
+
+
+def replaced(items: tuple[T, ...], place: int, *new: T) -> tuple[T, ...]:
+    return items[:place] + new + items[place + 1 :]
+
+
+def edit_one(tree: T, edit: Callable[[Any], Iterator[Any]]) -> Iterator[T]:
+    """Each tree that `edit` makes by replacing one part of this one."""
+    yield from edit(tree)
+    if isinstance(tree, tuple):
+        items = cast(tuple[Any, ...], tree)
+        for place, item in enumerate(items):
+            yield from (cast(T, replaced(items, place, new)) for new in edit_one(item, edit))
+    elif attrs.has(type(tree)):
+        for field in attrs.fields(type(tree)):
+            for new in edit_one(getattr(tree, field.name), edit):
+                yield attrs.evolve(tree, **{field.name: new})
+
+
+def edit_all(tree: T, edit: Callable[[Any], Any]) -> T:
+    """Pass every part through `edit`, leaves first."""
+    if isinstance(tree, tuple):
+        return edit(tuple([edit_all(item, edit) for item in cast(tuple[Any, ...], tree)]))
+    if attrs.has(type(tree)):
+        fields = attrs.fields(type(tree))
+        return edit(type(tree)(*[edit_all(getattr(tree, field.name), edit) for field in fields]))
+    return edit(tree)
+
+
+def toward_defaults(part: Any) -> Iterator[Any]:
+    """Reset one field, shorten one tuple or lower one number."""
+    if not attrs.has(type(part)):
+        return
+    for field in attrs.fields(type(part)):
+        value: Any = getattr(part, field.name)
+        if field.default is not attrs.NOTHING and value != field.default:
+            yield attrs.evolve(part, **{field.name: field.default})
+        if type(value) is int and value > 1 and value > (field.default or 0):
+            yield attrs.evolve(part, **{field.name: value - 1})
+        elif type(value) is tuple and len(items := cast(tuple[Any, ...], value)) > 1:
+            yield from (attrs.evolve(part, **{field.name: fewer}) for fewer in without_runs(items))

@@ -1,0 +1,1 @@
+"""The engines that can be put under control."""

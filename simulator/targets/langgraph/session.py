@@ -1,0 +1,183 @@
+"""One thread of one LangGraph graph, in a virtual world."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+from langgraph.cache.memory import InMemoryCache
+from langgraph.types import Command
+
+from ....spec.errors import HarnessError
+from ....spec.scenario import Scenario
+from ....spec.trace import Request, Returned, Snapshot
+from ...stage import Stage
+from ...virtual import Blocked, Livelock, World
+from . import release
+from .gates import GATES, SCOPE, Gates
+from .observe import Observer
+from .saver import GatedSaver
+from .translate import error_kind
+
+
+class LangGraphSession:
+    def __init__(self, graph: Any, scenario: Scenario, stage: Stage, world: World, *, threads: bool) -> None:
+        self.graph = graph
+        self.scenario = scenario
+        self.stage = stage
+        self.world = world
+        self.threads = threads
+        self.gates = Gates(world, stage)
+        self.observer = Observer(scenario, self.gates)
+        self.saver = GatedSaver(self.gates, slow=scenario.saver == "slow")
+        graph.checkpointer = None if scenario.saver == "none" else self.saver
+        graph.cache = InMemoryCache[Any]()
+        self.running: Any = None
+        self.cancelled = False
+        self.control: Any = None
+
+    def call(self, request: Request) -> None:
+        self.cancelled = False
+        self.control = release.RunControl() if release.RunControl else None
+        self.observer.streamed_interrupts = []
+        if self.threads:
+            self.running = self.world.start_thread(lambda: self._serve(request))
+        else:
+            self.running = self.world.start_task(self._aserve(request))
+
+    def settle(self) -> None:
+        try:
+            self.world.settle()
+        except Livelock:
+            # Nothing is left to run, so the driver will find that the call hung.
+            self.crash()
+            self.stage.parked.clear()
+        except Blocked as blocked:
+            raise HarnessError(f"the engine blocked outside the simulation:\n{blocked.stack}") from blocked
+
+    def next_timer(self) -> float | None:
+        deadline = self.world.next_timer()
+        return None if deadline is None else deadline - self.world.now
+
+    def fire_timer(self) -> None:
+        self.world.advance(self.world.next_timer() or self.world.now)
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self.running.cancel()
+
+    def drain(self) -> None:
+        self.control.request_drain()
+
+    def crash(self) -> None:
+        self.saver.fenced = True
+        self.world.kill()
+        self.saver.fenced = False
+
+    def state(self) -> Snapshot:
+        return self._read(history=False)[0]
+
+    def history(self) -> tuple[Snapshot, ...]:
+        return self._read(history=True)
+
+    def evict(self) -> None:
+        self.graph.cache.clear()
+
+    def _serve(self, request: Request) -> None:
+        graph, config = self.graph, self._config(request.checkpoint)
+        try:
+            if request.kind == "update":
+                graph.update_state(config, request.values or None, request.as_node)
+                returned = Returned("returned")
+            elif self.scenario.streams:
+                for chunk in graph.stream(self._input(request), config, **self._options()):
+                    self.observer.take_chunk(chunk)
+                returned = self.observer.streamed()
+            else:
+                returned = self.observer.invoked(
+                    graph.invoke(self._input(request), config, **self._options())
+                )
+        except Exception as error:
+            returned = self._failed(error)
+        self.stage.end_call(returned)
+
+    async def _aserve(self, request: Request) -> None:
+        graph, config = self.graph, self._config(request.checkpoint)
+        try:
+            if request.kind == "update":
+                await graph.aupdate_state(config, request.values or None, request.as_node)
+                returned = Returned("returned")
+            elif self.scenario.streams:
+                async for chunk in graph.astream(self._input(request), config, **self._options()):
+                    self.observer.take_chunk(chunk)
+                returned = self.observer.streamed()
+            else:
+                returned = self.observer.invoked(
+                    await graph.ainvoke(self._input(request), config, **self._options())
+                )
+        except (Exception, asyncio.CancelledError) as error:
+            returned = self._failed(error)
+        self.stage.end_call(returned)
+
+    def _failed(self, error: BaseException) -> Returned:
+        if isinstance(error, asyncio.CancelledError) and self.cancelled:
+            return Returned("cancelled")
+        if type(error) is release.GraphDrained:
+            return Returned("drained")
+        return Returned("raised", error=error_kind(error))
+
+    def _config(self, checkpoint: int | None) -> dict[str, Any]:
+        settings: dict[str, Any] = {"thread_id": "thread", GATES: self.gates, SCOPE: ""}
+        if checkpoint is not None:
+            settings |= {"checkpoint_ns": "", "checkpoint_id": self.gates.checkpoints.ids[checkpoint]}
+        config = {"configurable": settings, "recursion_limit": self.scenario.recursion_limit}
+        limit = self.scenario.max_concurrency
+        return {**config, "max_concurrency": limit} if limit else config
+
+    def _input(self, request: Request) -> Any:
+        if request.kind == "invoke":
+            return request.values
+        if not (request.values or request.goto or request.replies):
+            return None
+        by_id = {self.observer.interrupts.ids[reply.question.id]: reply.value for reply in request.replies}
+        resume = request.replies[0].value if request.bare else by_id or None
+        return Command(update=request.values or None, goto=list(request.goto), resume=resume)
+
+    def _options(self) -> dict[str, Any]:
+        scenario = self.scenario
+        options: dict[str, Any] = (
+            {} if scenario.durability == "async" else {"durability": scenario.durability}
+        )
+        if self.control:
+            options["control"] = self.control
+        if scenario.streams:
+            options["stream_mode"] = [mode for mode in scenario.streams if mode != "subgraphs"]
+            options["subgraphs"] = "subgraphs" in scenario.streams
+        return options
+
+    def _read(self, *, history: bool) -> tuple[Snapshot, ...]:
+        """The caller's own reads are not under test for timing, so they pass no gate."""
+        graph, config = self.graph, {"configurable": {"thread_id": "thread"}}
+        slow, self.saver.slow = self.saver.slow, False
+
+        async def read() -> list[Any]:
+            return (
+                [each async for each in graph.aget_state_history(config)]
+                if history
+                else [await graph.aget_state(config)]
+            )
+
+        try:
+            if self.threads:
+                states = list(graph.get_state_history(config)) if history else [graph.get_state(config)]
+            else:
+                states = self._run(read())
+        except Exception as error:
+            return (Snapshot(error=error_kind(error)),)
+        finally:
+            self.saver.slow = slow
+        return tuple([self.observer.snapshot(state) for state in states])
+
+    def _run(self, coroutine: Coroutine[Any, Any, list[Any]]) -> list[Any]:
+        task = self.world.start_task(coroutine)
+        self.settle()
+        return task.result()

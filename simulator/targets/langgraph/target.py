@@ -1,0 +1,55 @@
+"""LangGraph under `ainvoke` and `astream` or, with `threads`, under `invoke` and `stream`."""
+
+import logging
+import warnings
+from collections.abc import Generator
+from contextlib import contextmanager
+
+from langsmith import tracing_context  # pyright: ignore[reportUnknownVariableType]
+
+from ....spec.profile import Profile
+from ....spec.scenario import Scenario
+from ...stage import Stage
+from ...target import Session, Target
+from ...virtual import World
+from .build import build_graph
+from .release import installed_versions, supported_features
+from .session import LangGraphSession
+
+# Generated programs provoke warnings on purpose. With a handler, they no longer fall through to stderr.
+for _logger in ("langgraph", "concurrent.futures"):
+    logging.getLogger(_logger).addHandler(logging.NullHandler())
+
+
+class LangGraphTarget:
+    def __init__(self, *, threads: bool = False) -> None:
+        self.threads = threads
+        self.name = "langgraph-sync" if threads else "langgraph"
+        self.features = supported_features(threads=threads)
+        self.profile = Profile(
+            siblings="await" if threads else "cancel",
+            keeps_partial_writes=True,
+            retry_restarts_children=True,
+            router_forgets_ephemeral=True,
+            defers_beside_sends=True,
+            reruns_finished_handlers=True,
+            restart_passes_breakpoint=True,
+        )
+
+    def versions(self) -> dict[str, str]:
+        return installed_versions()
+
+    def counterpart(self) -> Target | None:
+        return LangGraphTarget(threads=not self.threads)
+
+    @contextmanager
+    def open(self, scenario: Scenario, stage: Stage) -> Generator[Session]:
+        # A user's environment may turn tracing on, and thousands of runs must not be uploaded.
+        with warnings.catch_warnings(action="ignore"), tracing_context(enabled=False):
+            graph = build_graph(scenario.program, threads=self.threads)
+            with World() as world:
+                session = LangGraphSession(graph, scenario, stage, world, threads=self.threads)
+                try:
+                    yield session
+                finally:
+                    session.saver.fenced = True

@@ -1,0 +1,75 @@
+"""Between LangGraph's objects and ours."""
+
+import asyncio
+from typing import Any
+
+from langgraph import errors, types
+
+from ....spec.effects import Cancelled, Failure, Interrupted, ParentCommand, Signal
+from ....spec.trace import (
+    ABORTED,
+    CONFLICT,
+    NODE_TIMED_OUT,
+    OUT_OF_STEPS,
+    REFUSED,
+    STEP_TIMED_OUT,
+    Result,
+    Send,
+)
+from ....spec.values import Overwrite, Values
+from . import release
+
+_ERROR_KINDS: list[tuple[Any, str]] = [
+    (release.NodeTimeoutError, NODE_TIMED_OUT),
+    (release.NodeCancelledError, ABORTED),
+    (errors.InvalidUpdateError, CONFLICT),
+    (errors.GraphRecursionError, OUT_OF_STEPS),
+    (TimeoutError, STEP_TIMED_OUT),
+]
+
+
+def error_kind(error: BaseException) -> str:
+    if isinstance(error, Failure):
+        return error.kind
+    if isinstance(error, RuntimeError) and "multiple pending interrupts" in str(error):
+        return REFUSED
+    return next((kind for cls, kind in _ERROR_KINDS if cls and isinstance(error, cls)), type(error).__name__)
+
+
+def to_signal(error: BaseException) -> Signal:
+    if isinstance(error, errors.ParentCommand):
+        command = error.args[0]
+        to = tuple([each for each in command.goto if isinstance(each, str)])
+        sends = tuple([Send(each.node, each.arg) for each in command.goto if not isinstance(each, str)])
+        return ParentCommand(Result(from_update(command.update), to, sends))
+    if isinstance(error, errors.GraphBubbleUp):
+        return Interrupted()
+    return Cancelled() if isinstance(error, asyncio.CancelledError) else Failure(error_kind(error))
+
+
+def to_update(writes: Values) -> Values:
+    return {
+        key: release.Overwrite(value.overwrite) if isinstance(value, Overwrite) else value
+        for key, value in writes.items()
+    }
+
+
+def from_update(update: Values | None) -> Values:
+    return {
+        key: Overwrite(value.value) if type(value) is release.Overwrite else value
+        for key, value in (update or {}).items()
+    }
+
+
+def to_destinations(result: Result) -> list[Any]:
+    return [*result.to, *(types.Send(send.node, send.arg) for send in result.sends)]
+
+
+def to_node_output(result: Result) -> Any:
+    """The plainest form that says it, as a user would write it."""
+    update = to_update(result.writes) or None
+    if result.to_parent:
+        return types.Command(graph=types.Command.PARENT, update=update, goto=to_destinations(result))
+    if result.to or result.sends:
+        return types.Command(update=update, goto=to_destinations(result))
+    return update

@@ -1,0 +1,5 @@
+"""The reference engine as a target."""
+
+from .session import ReferenceTarget
+
+__all__ = ["ReferenceTarget"]
