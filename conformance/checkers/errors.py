@@ -1,0 +1,80 @@
+"""What a call raises: every error has a cause in the trace, and a failed save is never hidden."""
+
+from collections.abc import Iterator
+
+from ...spec.program import programs_in
+from ...spec.trace import CONFLICT, NODE_TIMED_OUT, OUT_OF_STEPS, REFUSED, SAVER_FAILED, STEP_TIMED_OUT
+from ..merging import States, find_conflict
+from ..record import Call, Record
+from ..violation import Violation
+from .failures import is_fatal
+
+
+def check(record: Record, states: States) -> Iterator[Violation]:
+    for call in record.calls:
+        if call.returned.outcome == "raised":
+            yield from _check_cause(record, call)
+        elif call.returned.outcome == "returned" and call.faults:
+            # A subgraph's failed save is its node's failure, which a handler may take.
+            absorbed = any(attempt.end and attempt.end.error == SAVER_FAILED for attempt in call.attempts)
+            if call.had("reject", "lose_ack") and not absorbed:
+                message = "A saver call failed, and the call returned as if all were stored."
+                yield Violation(
+                    "failure-surfaces", "saver error lost", call.returned_at, message, "an error", "returned"
+                )
+
+
+def may_conflict(record: Record, at: int) -> bool:
+    """Whether tasks of some step had written values that cannot be merged, or may have, unseen."""
+    if any(node.cached for program in programs_in(record.scenario.program) for node in program.nodes):
+        return True
+    for step in record.steps:
+        attempts = [task.last_before(at) for task in step.tasks.values() if task.part == "node"]
+        writes = [output.writes for each in attempts if each for output in record.outputs_of(each, at) or ()]
+        if step.partial or find_conflict(step.level.kinds, writes):
+            return True
+    return False
+
+
+def _check_cause(record: Record, call: Call) -> Iterator[Violation]:
+    error = call.returned.error
+    failed = [
+        each
+        for each in call.attempts
+        if each.end and each.end.outcome == "failed" and each.end.error == error
+    ]
+    is_fatal_at_top = [
+        each for each in call.attempts if each.outcome == "failed" and not each.parent and is_fatal(each)
+    ]
+    if (failed and is_fatal_at_top) or _has_other_cause(record, call):
+        return
+    handled = [each for each in failed if not each.parent and each.task.node.handler]
+    if handled:
+        path = handled[0].task.path
+        message = f"The error of {path} was raised to the caller, though it has a handler."
+        yield Violation(
+            "handler-absorbs-error", "raised anyway", call.returned_at, message, "no error", error, path
+        )
+    else:
+        message = f"The call raised ({error}), and nothing in the run gave it cause to."
+        yield Violation("no-spurious-error", str(error), call.returned_at, message, "no error", error)
+
+
+def _has_other_cause(record: Record, call: Call) -> bool:
+    request, error = call.request, call.returned.error
+    if error in (NODE_TIMED_OUT, STEP_TIMED_OUT):
+        return call.had("stall")
+    if error == SAVER_FAILED:
+        return call.had("reject", "lose_ack")
+    if error == REFUSED:
+        return request.bare and len(call.pending) > 1
+    if error == CONFLICT:
+        # An update that names no node is ambiguous after a parallel step.
+        return (request.kind == "update" and request.as_node is None) or may_conflict(
+            record, call.returned_at
+        )
+    if request.kind == "update":
+        ends = record.trace.events[call.at : call.returned_at]
+        return any(getattr(event, "error", None) == error for event in ends)
+    # The progress checker judges the limit.
+    return error == OUT_OF_STEPS

@@ -1,0 +1,68 @@
+"""Stored checkpoints: true to the run, unchanging, and the only thing that a fork starts from."""
+
+from collections.abc import Iterator
+
+from ...spec.values import Values, lasting
+from ..merging import States, modelled
+from ..record import Record
+from ..violation import Violation
+
+
+def check(record: Record, states: States) -> Iterator[Violation]:
+    kinds = record.scenario.program.kinds()
+    for call in record.calls:
+        returned, state = call.returned.values, call.state
+        if call.is_calm and returned is not None and state and not state.error:
+            # The state cannot count a handler that is due to run again.
+            handled = record.profile.reruns_finished_handlers and state.next and _has_handlers(record)
+            if not handled and lasting(kinds, returned) != lasting(kinds, state.values):
+                message = "The state that was stored is not the one that the call returned."
+                evidence = lasting(kinds, returned), lasting(kinds, state.values)
+                yield Violation("stored-matches-live", "latest state", call.until, message, *evidence)
+    if record.histories:
+        yield from _check_histories(record, states)
+        yield from _check_forks(record)
+
+
+def _has_handlers(record: Record) -> bool:
+    return any(task.part == "handler" for task in record.tasks)
+
+
+def _check_histories(record: Record, states: States) -> Iterator[Violation]:
+    kinds = record.scenario.program.kinds()
+    steps = {step.checkpoint: step for step in record.steps if not step.scope and not step.partial}
+    earlier: dict[int | None, tuple[int, Values]] = {}
+    for at, history in record.histories:
+        for snapshot in history.snapshots:
+            checkpoint, values = snapshot.checkpoint, modelled(kinds, snapshot.values)
+            if checkpoint is None:
+                continue
+            since, before = earlier.get(checkpoint, (at, values))
+            earlier[checkpoint] = at, values
+            if before != values and not any(
+                since < call.at < at for call in record.commands.get(checkpoint, ())
+            ):
+                message = f"The checkpoint of step {snapshot.step} changed after it was stored."
+                yield Violation("checkpoint-immutable", "changed", at, message, before, values)
+            step = steps.get(checkpoint)
+            if step and step.at < at and (live := states.at(step, at)) is not None and live != values:
+                message = (
+                    f"The checkpoint of step {snapshot.step} does not hold the values that the run had there."
+                )
+                yield Violation("stored-matches-live", "history", at, message, live, values)
+
+
+def _check_forks(record: Record) -> Iterator[Violation]:
+    kinds = record.scenario.program.kinds()
+    for call in record.calls:
+        if call.request.kind != "fork" or not call.attempts:
+            continue
+        history = [history for at, history in record.histories if at < call.at][-1]
+        origin = next(each for each in history.snapshots if each.checkpoint == call.request.checkpoint)
+        first = call.attempts[0]
+        task = first.task
+        if task.is_pulled and origin.source != "input" and not task.step.level.hides_tasks:
+            expected, read = modelled(kinds, origin.values), modelled(kinds, first.read)
+            if read != expected:
+                message = f"In a fork, {task.path} did not read the values of the checkpoint it forked from."
+                yield Violation("forks-isolated", "wrong read", first.at, message, expected, read, task.path)

@@ -1,0 +1,44 @@
+"""Between steps: every write applied once, in path order, and conflicts refused."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, cast
+
+from ...spec.program import ONE_STEP_KINDS, KeyKind
+from ...spec.values import canonical, lasting
+from ..merging import States, find_conflict
+from ..record import Record
+from ..violation import Violation
+
+
+def check(record: Record, states: States) -> Iterator[Violation]:
+    for step, predicted in states.predicted.items():
+        assert step.previous is not None
+        kinds = step.level.kinds
+        outputs = record.outputs(step.previous, step.at) or []
+        if len(outputs) > 1 and (key := find_conflict(kinds, [output.writes for output in outputs])):
+            message = f"Two tasks wrote {key} in one step, and the run went on."
+            yield Violation("conflict-rejected", "accepted", step.at, message, "an error", "the next step")
+            continue
+        if (seen := states.first_seen(step)) is None:
+            continue
+        at, observed, reader = seen
+        # An output may still show a one-step value from the last step that wrote anything.
+        expected = lasting(kinds, predicted) if step.checkpoint is None else predicted
+        if observed != expected:
+            key = next(key for key in kinds if observed.get(key) != expected.get(key))
+            clause, symptom = _classify(kinds[key], expected.get(key), observed.get(key))
+            message = f"After step {step.previous.number}, {key} is not what that step's writes make it."
+            yield Violation(clause, symptom, at, message, expected, observed, reader)
+
+
+def _classify(kind: KeyKind, expected: Any, observed: Any) -> tuple[str, str]:
+    if kind in ONE_STEP_KINDS and expected is None:
+        return "ephemeral-lasts-one-step", "still there"
+    if isinstance(expected, list) and isinstance(observed, list):
+        wanted, found = (Counter(map(canonical, cast(list[Any], items))) for items in (expected, observed))
+        if wanted == found:
+            return "merge-order", "reordered"
+        if not wanted - found:
+            return "writes-apply-once", "extra write"
+    return "writes-visible-next-step", "wrong value"

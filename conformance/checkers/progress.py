@@ -1,0 +1,53 @@
+"""A call ends: by itself, at its recursion limit, or when it is told to stop."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ...spec.program import programs_in
+from ...spec.trace import OUT_OF_STEPS
+from ..merging import States
+from ..record import Call, Record, Step
+from ..violation import Violation
+
+
+def check(record: Record, states: States) -> Iterator[Violation]:
+    limit = record.scenario.recursion_limit
+    for call in record.calls:
+        if call.returned.outcome == "hung":
+            message = "The call never ended, though nothing was holding it up."
+            yield Violation("termination", "hung", call.returned_at, message, "an end", "a hang")
+        if len(call.attempts) > limit + 2 or call.faults or call.returned.error == OUT_OF_STEPS:
+            began = _steps_begun(call)
+            yield from _check_limit(record, call, began)
+            yield from _check_stop(call, [at for step, at in began.items() if not step.scope])
+
+
+def _steps_begun(call: Call) -> dict[Step, int]:
+    began: dict[Step, int] = {}
+    for attempt in call.attempts:
+        began.setdefault(attempt.task.step, attempt.at)
+    return began
+
+
+def _check_limit(record: Record, call: Call, began: dict[Step, int]) -> Iterator[Violation]:
+    limit = record.scenario.recursion_limit
+    top = [at for step, at in began.items() if not step.scope]
+    if len(top) > limit + 2:
+        message = f"The call made more steps than its recursion limit of {limit} allows."
+        yield Violation("recursion-limit", "overrun", top[limit + 2], message, limit, len(top))
+    if call.returned.error != OUT_OF_STEPS:
+        return
+    # A resume may spend a step on START, and another on tasks that had all finished before.
+    most = max(Counter(step.scope for step in began).values(), default=0)
+    hidden = any(node.cached for program in programs_in(record.scenario.program) for node in program.nodes)
+    if most < limit - 1 and not hidden:
+        message = f"The call hit its recursion limit of {limit} after {most} steps."
+        yield Violation("recursion-limit", "too early", call.returned_at, message, limit, most)
+
+
+def _check_stop(call: Call, top: list[int]) -> Iterator[Violation]:
+    for told_at, fault in call.faults:
+        later = [at for at in top if at > told_at]
+        if fault in ("cancel", "drain") and len(later) > 1:
+            message = f"The run went on for {len(later)} more steps after a {fault}."
+            yield Violation("stop-is-honoured", fault, later[1], message, "stops", "goes on")

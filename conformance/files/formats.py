@@ -1,0 +1,103 @@
+"""What each kind of file holds. docs/files.md describes the format."""
+
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from attrs import field, frozen
+
+from ...spec.clauses import find_clause
+from ...spec.errors import BadInput
+from ...spec.program import Program
+from ...spec.scenario import Scenario
+from ...spec.schedule import Case, Schedule
+from ...spec.validation import validate_program, validate_scenario, validate_schedule
+from .codec import from_data, to_text
+from .storage import read_json, write_atomically
+
+FORMAT = 1
+T = TypeVar("T")
+
+
+@frozen(kw_only=True)
+class Reproduction:
+    format: int
+    clause: str
+    symptom: str
+    message: str = ""
+    engine: str
+    # Of pregelsim, the engine and its checkpoint package, when it was found.
+    versions: dict[str, str] = field(factory=dict[str, str])
+    # Where it was found. Replaying needs neither.
+    seed: int | None = None
+    generator: int | None = None
+    scenario: Scenario
+    schedule: Schedule = ()
+
+    @property
+    def case(self) -> Case:
+        return Case(self.scenario, self.schedule)
+
+
+@frozen
+class Baseline:
+    """Findings that the user knows of, each whole, so that it can be tried again."""
+
+    format: int
+    accepted: tuple[Reproduction, ...]
+
+
+def read_reproduction(path: Path) -> Reproduction:
+    reproduction = _read(path, Reproduction, "scenario", "a reproduction")
+    _validate(reproduction, str(path))
+    return reproduction
+
+
+def read_baseline(path: Path) -> Baseline:
+    baseline = _read(path, Baseline, "accepted", "a baseline")
+    for place, reproduction in enumerate(baseline.accepted):
+        _validate(reproduction, f"{path}, accepted[{place}]")
+    return baseline
+
+
+def read_graph(path: Path) -> Program:
+    """A graph file is a program alone. It is written by hand, so its `format` is optional."""
+    data = _versioned(path, "nodes", "a graph")
+    data.pop("format", None)
+    program = from_data(data, Program, str(path))
+    try:
+        validate_program(program)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+    return program
+
+
+def write_file(path: Path, content: Reproduction | Baseline) -> None:
+    write_atomically(path, to_text(content))
+
+
+def _read(path: Path, cls: type[T], telltale: str, what: str) -> T:
+    return from_data(_versioned(path, telltale, what), cls, str(path))
+
+
+def _versioned(path: Path, telltale: str, what: str) -> dict[str, Any]:
+    data = read_json(path)
+    fields = cast(dict[str, Any], data) if isinstance(data, dict) else {}
+    version = fields.get("format", FORMAT)
+    if type(version) is int and version > FORMAT:
+        raise BadInput(
+            f"{path}, at $.format: format {version} is newer than this pregelsim reads ({FORMAT}); upgrade it"
+        )
+    if type(version) is not int or version < 1:
+        raise BadInput(f"{path}, at $.format: expected {FORMAT}")
+    if telltale not in fields:
+        raise BadInput(f"{path}: this is not {what} file, which is a JSON object with the field {telltale!r}")
+    return fields
+
+
+def _validate(reproduction: Reproduction, where: str) -> None:
+    try:
+        find_clause(reproduction.clause)
+        validate_scenario(reproduction.scenario)
+        validate_schedule(reproduction.schedule)
+    except BadInput as error:
+        raise BadInput(f"{where}: {error}") from None

@@ -1,0 +1,221 @@
+"""A trace arranged for checkers: its calls, its steps, and each task's attempts."""
+
+from __future__ import annotations
+
+from attrs import Factory, define
+
+from ..spec.paths import HANDLER, index_of, node_of
+from ..spec.profile import Profile
+from ..spec.program import Call as CallAction
+from ..spec.program import Function, Node, Program, actions_of
+from ..spec.scenario import Fault, Scenario
+from ..spec.trace import (
+    Answered,
+    Asked,
+    Chunk,
+    Emitted,
+    Ended,
+    HistoryRead,
+    Part,
+    Question,
+    Request,
+    Result,
+    Returned,
+    Saved,
+    Snapshot,
+    Trace,
+)
+from ..spec.values import Kinds, Values
+
+
+@define(eq=False)
+class Call:
+    """`at` and `until` are indexes of events, here and below."""
+
+    number: int
+    at: int
+    op: int
+    request: Request
+    recovery: bool
+    # What the caller knew beforehand.
+    before: Snapshot
+    pending: tuple[Question, ...]
+    returned: Returned = Returned("hung")
+    returned_at: int = 0
+    state: Snapshot | None = None
+    until: int = 0
+    faults: list[tuple[int, Fault]] = Factory(list[tuple[int, Fault]])
+    attempts: list[Attempt] = Factory(lambda: list[Attempt]())
+    dialogue: list[tuple[int, Asked | Answered]] = Factory(list[tuple[int, Asked | Answered]])
+    emitted: list[Emitted] = Factory(list[Emitted])
+    chunks: list[Chunk] = Factory(list[Chunk])
+    saves: list[Saved] = Factory(list[Saved])
+
+    def had(self, *faults: Fault) -> bool:
+        return any(fault in faults for _, fault in self.faults)
+
+    @property
+    def is_calm(self) -> bool:
+        """It ran the graph and returned, with no fault on the way."""
+        return self.returned.outcome == "returned" and not self.faults and self.request.kind != "update"
+
+
+@define(eq=False)
+class Attempt:
+    """One try at a task: its body, then its router."""
+
+    task: Task
+    call: Call
+    at: int
+    read: Values
+    # The attempt that this one's function or subgraph runs inside.
+    parent: Attempt | None
+    body: Ended | None = None
+    router_read: Values | None = None
+    router_at: int = 0
+    router: Ended | None = None
+    until: int = 0
+    has_children: bool = False
+
+    @property
+    def end(self) -> Ended | None:
+        """How the whole attempt ended; None if it was cut off unseen."""
+        body, node = self.body, self.task.node
+        if body and body.outcome == "returned" and self.task.part == "node" and node.router:
+            return self.router
+        return body
+
+    @property
+    def outcome(self) -> str:
+        end = self.end
+        return end.outcome if end else "stopped"
+
+
+@define(eq=False)
+class Task:
+    """A task of one checkpoint. `node` is the node that it is, handles or was called by."""
+
+    path: str
+    part: Part
+    node: Node
+    step: Step
+    attempts: list[Attempt] = Factory(list[Attempt])
+    # When the saver acknowledged a result of it.
+    saved_at: list[int] = Factory(list[int])
+
+    def last_before(self, at: int) -> Attempt | None:
+        for attempt in reversed(self.attempts):
+            if attempt.at < at:
+                return attempt
+        return None
+
+    @property
+    def handler(self) -> Task | None:
+        return self.step.tasks.get(self.path + HANDLER)
+
+    def definitions(self) -> list[Node] | list[Function]:
+        """The node or function that it runs. A node may call several functions by one name."""
+        if self.part != "function":
+            return [self.node] if self.part == "node" else []
+        calls = [action for action in actions_of(self.node) if isinstance(action, CallAction)]
+        return [
+            function for call in calls for function in call.functions if function.name == node_of(self.path)
+        ]
+
+    @property
+    def is_pulled(self) -> bool:
+        """Whether its input is the state, rather than an argument."""
+        return self.part != "function" and index_of(self.path) is None
+
+
+@define(eq=False)
+class Level:
+    """A program or one of its subgraphs, indexed."""
+
+    program: Program
+    kinds: Kinds
+    nodes: dict[str, Node]
+    # A cache hit runs none of our code, so such a program's steps have tasks that no trace shows.
+    hides_tasks: bool
+
+
+@define(eq=False)
+class Step:
+    """The tasks that ran from one checkpoint. The state that a run ends in is a step without tasks."""
+
+    scope: str
+    level: Level
+    checkpoint: int | None
+    number: int
+    at: int
+    call: Call
+    # The step that this one follows directly, if the trace shows it.
+    previous: Step | None
+    # Nodes and handlers, by path.
+    tasks: dict[str, Task] = Factory(dict[str, Task])
+    # The first snapshot or output that showed it before any task had started.
+    shown: Snapshot | None = None
+    # Set when a fork ran from this checkpoint in place, so that we saw only some of what it holds.
+    partial: bool = False
+
+
+@define
+class Output:
+    """What one task adds to its step."""
+
+    task: Task
+    writes: Values
+    routes: list[Result]
+    # Whether its node's edges and joins fire.
+    leaves: bool
+
+
+@define(eq=False)
+class Record:
+    trace: Trace
+    profile: Profile
+    calls: list[Call] = Factory(list[Call])
+    steps: list[Step] = Factory(list[Step])
+    tasks: list[Task] = Factory(list[Task])
+    # The calls that sent an update or a goto, by the checkpoint that was the latest.
+    commands: dict[int | None, list[Call]] = Factory(dict[int | None, list[Call]])
+    histories: list[tuple[int, HistoryRead]] = Factory(list[tuple[int, HistoryRead]])
+    rereads: list[tuple[int, Attempt, Values]] = Factory(list[tuple[int, Attempt, Values]])
+    # The spec leaves open what happens from this event on.
+    horizon: int = 0
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.trace.scenario
+
+    def outputs(self, step: Step, at: int) -> list[Output] | None:
+        """In path order, as of event `at`. None if some task had neither finished nor been handled."""
+        outputs: list[Output] = []
+        for task in step.tasks.values():
+            if task.part == "node" and (attempt := task.last_before(at)):
+                found = self.outputs_of(attempt, at)
+                if found is None:
+                    return None
+                outputs += found
+        if len(outputs) > 1:
+            outputs.sort(key=_path_order)
+        return outputs
+
+    def outputs_of(self, attempt: Attempt, at: int) -> list[Output] | None:
+        task = attempt.task
+        results = [end.result for end in (attempt.body, attempt.router) if end and end.result]
+        handling = task.handler.last_before(at) if task.node.handler and task.handler else None
+        if not handling or handling.at < attempt.at:
+            return [Output(task, results[0].writes, results, True)] if attempt.outcome == "returned" else None
+        if not handling.body or not handling.body.result:
+            return None
+        outputs = [Output(handling.task, handling.body.result.writes, [handling.body.result], False)]
+        # A timeout drops the attempt's writes, even where a failed router leaves them.
+        if results and self.profile.keeps_partial_writes and attempt.outcome == "failed":
+            outputs.insert(0, Output(task, results[0].writes, results, True))
+        return outputs
+
+
+def _path_order(output: Output) -> tuple[int, str, bool]:
+    index = index_of(output.task.path)
+    return -1 if index is None else index, output.task.node.name, output.task.part == "handler"

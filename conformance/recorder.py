@@ -1,0 +1,234 @@
+"""Reads a trace into a `Record`, working out which step follows which."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from ..spec.paths import node_of, scope_of
+from ..spec.profile import Profile
+from ..spec.program import Program, subgraph_of
+from ..spec.trace import (
+    Actor,
+    Answered,
+    Asked,
+    Called,
+    ChildReturned,
+    Chunk,
+    Emitted,
+    Ended,
+    Evicted,
+    Faulted,
+    HistoryRead,
+    Reread,
+    Returned,
+    Saved,
+    Snapshot,
+    Started,
+    StateRead,
+    Trace,
+)
+from ..spec.values import Values, lasting
+from .record import Attempt, Call, Level, Record, Step, Task
+
+
+def read_trace(trace: Trace, profile: Profile) -> Record:
+    reader = _Reader(trace, profile)
+    handlers = _Reader.HANDLERS
+    for at, event in enumerate(trace.events):
+        handlers[type(event)](reader, at, event)
+    return reader.record
+
+
+def _level(program: Program) -> Level:
+    nodes = {node.name: node for node in program.nodes}
+    return Level(program, program.kinds(), nodes, any(node.cached for node in program.nodes))
+
+
+class _Reader:
+    call: Call
+
+    def __init__(self, trace: Trace, profile: Profile) -> None:
+        self.record = Record(trace, profile, horizon=len(trace.events))
+        self.root = _level(trace.scenario.program)
+        self.levels: dict[tuple[Level, str], Level] = {}
+        self.steps: dict[int, Step] = {}
+        self.forgotten: set[int] = set()
+        self.tasks: dict[tuple[int, str], Task] = {}
+        # The latest attempt at each path, which is the one that anything below that path runs in.
+        self.current: dict[str, Attempt] = {}
+        # The step that the top level (None) and each subgraph's task is in, or has just left.
+        self.cursors: dict[Task | None, Step | None] = {}
+        # Where the top level's cursor stood when each checkpoint was first read as the latest.
+        self.cursor_at: dict[int | None, Step | None] = {None: None}
+        self.state = Snapshot()
+
+    def called(self, at: int, event: Called) -> None:
+        calls, request = self.record.calls, event.request
+        reported = calls[-1].returned.questions if calls else None
+        pending = self.state.questions if reported is None else reported
+        self.call = Call(len(calls), at, event.op, request, event.recovery, self.state, pending)
+        calls.append(self.call)
+        if request.kind != "resume":
+            self.cursors[None] = None
+        elif request.values or request.goto:
+            self.record.commands.setdefault(self.state.checkpoint, []).append(self.call)
+        if request.kind == "fork":
+            self.forgotten.update(self.steps)
+            self.steps, self.tasks, self.cursor_at = {}, {}, {None: None}
+
+    def started(self, at: int, event: Started) -> None:
+        who = event.who
+        if event.part == "router":
+            if attempt := self._attempt(who):
+                attempt.router_read, attempt.router_at = event.read, at
+            return
+        scope = scope_of(who.task)
+        parent = self.current[scope] if scope else None
+        if parent and event.part == "function":
+            step, node = parent.task.step, parent.task.node
+        else:
+            step = self._enter_step(at, who, scope, parent)
+            node = step.level.nodes[node_of(who.task)]
+        task = self.tasks.get((who.checkpoint, who.task))
+        if task is None:
+            task = self.tasks[who.checkpoint, who.task] = Task(who.task, event.part, node, step)
+            self.record.tasks.append(task)
+            if event.part != "function":
+                step.tasks[who.task] = task
+        elif self._restarts_children(task.attempts[-1]):
+            self.record.horizon = min(self.record.horizon, at)
+        attempt = self.current[who.task] = Attempt(task, self.call, at, event.read, parent)
+        task.attempts.append(attempt)
+        self.call.attempts.append(attempt)
+        if parent:
+            parent.has_children = True
+
+    def ended(self, at: int, event: Ended) -> None:
+        if attempt := self._attempt(event.who):
+            attempt.until = at
+            if event.part == "router":
+                attempt.router = event
+            else:
+                attempt.body = event
+
+    def reread(self, at: int, event: Reread) -> None:
+        if attempt := self._attempt(event.who):
+            self.record.rereads.append((at, attempt, event.read))
+
+    def spoke(self, at: int, event: Asked | Answered) -> None:
+        self.call.dialogue.append((at, event))
+
+    def child_returned(self, at: int, event: ChildReturned) -> None:
+        if attempt := self._attempt(event.who):
+            self._close(at, attempt.task, event.output)
+
+    def saved(self, at: int, event: Saved) -> None:
+        self.call.saves.append(event)
+        if event.final and event.acknowledged and (task := self.tasks.get((event.checkpoint, event.task))):
+            task.saved_at.append(at)
+
+    def emitted(self, at: int, event: Emitted) -> None:
+        self.call.emitted.append(event)
+
+    def chunk(self, at: int, event: Chunk) -> None:
+        self.call.chunks.append(event)
+
+    def faulted(self, at: int, event: Faulted) -> None:
+        assert event.move.action != "release"
+        self.call.faults.append((at, event.move.action))
+
+    def returned(self, at: int, event: Returned) -> None:
+        self.call.returned = event
+        self.call.returned_at = self.call.until = at
+        if self.record.scenario.saver == "none" and event.values is not None:
+            self._close(at, None, event.values)
+
+    def state_read(self, at: int, event: StateRead) -> None:
+        state = self.state = self.call.state = event.snapshot
+        self.call.until = at
+        checkpoint = state.checkpoint
+        if state.error:
+            return
+        if checkpoint in self.steps:
+            self.cursors[None] = self.steps[checkpoint]
+        elif checkpoint in self.cursor_at:
+            self.cursors[None] = self.cursor_at[checkpoint]
+        elif state.source == "loop":
+            self._new_step(at, "", self.root, checkpoint, state.step + 1, None).shown = state
+        else:
+            self.cursors[None] = self.cursor_at[checkpoint] = None
+
+    def history_read(self, at: int, event: HistoryRead) -> None:
+        self.record.histories.append((at, event))
+
+    def evicted(self, at: int, event: Evicted) -> None:
+        pass
+
+    def _attempt(self, who: Actor) -> Attempt | None:
+        """None for the router that `update_state` runs."""
+        task = self.tasks.get((who.checkpoint, who.task)) if self.call.request.kind != "update" else None
+        return task.attempts[-1] if task else None
+
+    def _restarts_children(self, earlier: Attempt) -> bool:
+        return (
+            self.record.profile.retry_restarts_children and earlier.has_children and earlier.call is self.call
+        )
+
+    def _enter_step(self, at: int, who: Actor, scope: str, parent: Attempt | None) -> Step:
+        owner = parent.task if parent else None
+        if step := self.steps.get(who.checkpoint):
+            self.cursors[owner] = step
+            return step
+        return self._new_step(at, scope, self._level_in(owner), who.checkpoint, who.step, owner)
+
+    def _level_in(self, owner: Task | None) -> Level:
+        if owner is None:
+            return self.root
+        key = (owner.step.level, owner.node.name)
+        if key not in self.levels:
+            subgraph = subgraph_of(owner.node)
+            assert subgraph is not None
+            self.levels[key] = _level(subgraph.program)
+        return self.levels[key]
+
+    def _new_step(
+        self, at: int, scope: str, level: Level, checkpoint: int | None, number: int, owner: Task | None
+    ) -> Step:
+        previous = self.cursors.get(owner)
+        # A crash can take a run back to an earlier checkpoint.
+        while previous and previous.number >= number:
+            previous = previous.previous
+        partial = checkpoint in self.forgotten
+        if previous and (previous.number != number - 1 or previous.partial or partial or not previous.tasks):
+            previous = None
+        step = self.cursors[owner] = Step(
+            scope, level, checkpoint, number, at, self.call, previous, partial=partial
+        )
+        self.record.steps.append(step)
+        if checkpoint is not None:
+            self.steps[checkpoint] = step
+        return step
+
+    def _close(self, at: int, owner: Task | None, output: Values) -> None:
+        """A run that has returned its output has closed its last step."""
+        last = self.cursors.get(owner)
+        if last and last.tasks and not last.level.hides_tasks:
+            end = self._new_step(at, last.scope, last.level, None, last.number + 1, owner)
+            end.shown = Snapshot(values=lasting(last.level.kinds, output))
+
+    HANDLERS: ClassVar[dict[type, Callable[[Any, int, Any], None]]] = {
+        Called: called,
+        Started: started,
+        Ended: ended,
+        Reread: reread,
+        Asked: spoke,
+        Answered: spoke,
+        ChildReturned: child_returned,
+        Saved: saved,
+        Emitted: emitted,
+        Chunk: chunk,
+        Faulted: faulted,
+        Returned: returned,
+        StateRead: state_read,
+        HistoryRead: history_read,
+        Evicted: evicted,
+    }
