@@ -1,0 +1,70 @@
+"""`pregelsim replay`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ...conformance import BadInput, Replay, replay
+from ...conformance.files import write_atomically
+from ..account import print_account
+from ..html import render_html
+from ..script import CannotExport, export_script
+from ..terminal import VIOLATED, complain, make_console, print_json
+from .options import ENGINE_HELP, Graph, Json, Reference
+
+
+def command(
+    sources: Annotated[
+        list[str], typer.Argument(metavar="SEED|FILE...", help="Seeds or reproduction files.")
+    ],
+    engine: Annotated[
+        str | None, typer.Option(metavar="E", help=f"{ENGINE_HELP}  [default: the file's, or reference]")
+    ] = None,
+    graph: Graph = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the run as one offline page.")
+    ] = None,
+    script: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write a program that shows the bug on plain LangGraph."),
+    ] = None,
+    reference: Reference = True,
+    json: Json = False,
+) -> None:
+    """Run seeds or reproduction files again, and tell what happened."""
+    if (html or script) and len(sources) > 1:
+        raise BadInput("--html and --script take one seed or file at a time")
+    for output in (html, script):
+        if output and any(output.resolve() == Path(given).resolve() for given in (*sources, graph or "")):
+            raise BadInput(f"{output} is also an input, and would be overwritten")
+    replays = [replay(_source(each), engine=engine, graph=graph, use_reference=reference) for each in sources]
+    if json:
+        print_json({"results": [_result_json(each) for each in replays]})
+    else:
+        for each in replays:
+            print_account(make_console(), each)
+    if html:
+        write_atomically(html, render_html(replays[0]))
+    if script:
+        try:
+            write_atomically(script, export_script(replays[0]))
+        except CannotExport as reason:
+            complain(f"no script was written: {reason}")
+    raise typer.Exit(VIOLATED if any(each.failed for each in replays) else 0)
+
+
+def _source(text: str) -> int | Path:
+    return int(text) if re.fullmatch(r"[0-9]{1,30}", text) else Path(text)
+
+
+def _result_json(result: Replay) -> dict[str, Any]:
+    return {
+        "source": result.source,
+        "engine": result.engine,
+        "digest": result.digest,
+        "violations": list(dict.fromkeys(violation.clause for violation in result.violations)),
+        "unsupported": sorted(result.unsupported),
+        "unmatched_moves": result.unmatched,
+    }

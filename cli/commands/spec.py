@@ -1,0 +1,38 @@
+"""`pregelsim spec`."""
+
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from ...spec.clauses import NUMBERS, SECTIONS, Clause, find_clause
+from ..spec_page import spec_page
+from ..terminal import make_console
+
+
+def command(
+    clause: Annotated[str | None, typer.Argument(metavar="[CLAUSE]", help="An id or a number.")] = None,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print the whole spec as docs/spec.md has it.")
+    ] = False,
+) -> None:
+    """Print the clauses that engines are judged by."""
+    console = make_console()
+    if markdown:
+        print(spec_page(), end="")
+    elif clause is not None:
+        _print_clause(console, find_clause(clause))
+    else:
+        for title, clauses in SECTIONS.items():
+            console.print(f"{title}\n", style="bold underline")
+            for each in clauses:
+                _print_clause(console, each)
+
+
+def _print_clause(console: Console, clause: Clause) -> None:
+    level = clause.level, "red" if clause.level == "MUST" else "yellow"
+    console.print(Text.assemble(f"{NUMBERS[clause.id]} ", (clause.id, "bold"), " ", level))
+    console.print(Padding(clause.rule, (0, 4), expand=False))
+    console.print(Padding(f"Why: {clause.reason}", (0, 4, 1, 4), style="dim", expand=False))

@@ -1,0 +1,24 @@
+"""docs/spec.md, made from the table of clauses."""
+
+from ..spec.clauses import NUMBERS, SECTIONS
+
+_INTRODUCTION = """\
+# Specification
+
+<!-- Made by `pregelsim spec --markdown` from spec/clauses.py. -->
+
+These clauses say what is right, which is not always what LangGraph does. A run that breaks a MUST clause
+fails, with exit status 1. One that breaks a SHOULD clause is reported, and does not fail. Ids are stable;
+numbers may change. [Judging](judging.md) lists where engines may differ, and when each comparison applies.
+"""
+
+
+def spec_page() -> str:
+    parts = [_INTRODUCTION]
+    for number, (title, clauses) in enumerate(SECTIONS.items(), 1):
+        parts.append(f"## {number}. {title}\n")
+        parts += [
+            f"### {clause.id}\n\n**{NUMBERS[clause.id]}, {clause.level}.** {clause.rule}\n\n*Why:* {clause.reason}\n"
+            for clause in clauses
+        ]
+    return "\n".join(parts)

@@ -1,0 +1,78 @@
+"""The outcome of a search, for people and as JSON."""
+
+from typing import Any
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from ..conformance import Finding, Report
+from ..spec.features import FEATURES
+from .terminal import command_line, counted, printable
+
+
+def report_json(report: Report) -> dict[str, Any]:
+    return {
+        "engine": report.engine,
+        "versions": report.versions,
+        "seed": report.first_seed,
+        "runs": report.runs,
+        "tasks": report.tasks,
+        "seconds": round(report.seconds, 3),
+        "digest": report.digest,
+        "findings": [finding_json(each) for each in report.findings if not each.accepted],
+        "accepted": [finding_json(each) for each in report.findings if each.accepted],
+        "fixed": [
+            {"clause": each.clause, "symptom": each.symptom, "seed": each.seed} for each in report.fixed
+        ],
+        "interrupted": report.interrupted,
+    }
+
+
+def finding_json(finding: Finding) -> dict[str, Any]:
+    return {
+        "clause": finding.clause,
+        "level": finding.level,
+        "seed": finding.seed,
+        "file": finding.file and str(finding.file),
+        "nodes": finding.nodes,
+        "blame": finding.blame,
+        "hits": finding.hits,
+        "symptom": finding.cause.symptom,
+        "needs": sorted(finding.cause.features),
+        "message": finding.reproduction.message,
+    }
+
+
+def print_findings(
+    console: Console, report: Report, seed_options: list[str], file_options: list[str]
+) -> None:
+    """The options are those that a seed, and a file, need in order to mean the same run again."""
+    new = [finding for finding in report.findings if not finding.accepted]
+    for finding in sorted(new, key=lambda finding: (finding.level != "MUST", -finding.hits)):
+        colour = "red" if finding.level == "MUST" else "yellow"
+        size = f"  {counted(finding.hits, 'hit')}, shrunk to {counted(finding.nodes, 'node')}"
+        console.print(
+            Text.assemble((finding.level, f"bold {colour}"), " ", (finding.clause, "bold"), (size, "dim"))
+        )
+        console.print(Padding(printable(finding.reproduction.message), (0, 2), expand=False))
+        if needs := ", ".join(FEATURES[feature] for feature in sorted(finding.cause.features)):
+            console.print(Padding(f"Needs {needs}.", (0, 2), style="dim", expand=False))
+        for words in ((finding.file, *file_options), (finding.seed, *seed_options)):
+            console.print(f"  {command_line('replay', *words)}", style="cyan", soft_wrap=True)
+        console.print()
+    for fixed in report.fixed:
+        console.print(printable(f"No longer reproduces: {fixed.clause} ({fixed.message})"), style="green")
+    if report.fixed:
+        console.print("Run with --accept to take those out of the baseline.\n")
+
+
+def print_totals(console: Console, report: Report) -> None:
+    new = [finding for finding in report.findings if not finding.accepted]
+    musts = sum(finding.level == "MUST" for finding in new)
+    verdict = f"{musts} MUST and {counted(len(new) - musts, 'SHOULD finding')}" if new else "no findings"
+    if accepted := len(report.findings) - len(new):
+        verdict = f"{verdict if new else 'no new findings'}, {accepted} accepted"
+    work = f"{counted(report.runs, 'run')}, {counted(report.tasks, 'task')}, {report.seconds:.1f} s"
+    lead = "Interrupted after " if report.interrupted else ""
+    console.print(Text.assemble(f"{lead}{work}: ", (verdict, "bold red" if musts else "bold green"), "."))
