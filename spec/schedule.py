@@ -42,7 +42,7 @@ class Label(NamedTuple):
 class Move:
     """What happens while `gate` is parked. `together` joins the next move in the same wake-up."""
 
-    action: Literal["release"] | Fault
+    action: Literal["release", Fault]
     gate: Label
     together: bool = False
 
