@@ -99,4 +99,8 @@ def _account(record: Record, call: Call) -> dict[str, Any]:
     }
     if call.returned.values:
         account["result"] = lasting(record.scenario.program.kinds(), call.returned.values)
-    return account | (_shown(call.state) if call.state else {})
+    # Whether a state with conflicting writes can be read, and what it shows of a handled task, is left open.
+    state = call.state
+    if state is None or state.error or (state.next and any(task.part == "handler" for task in record.tasks)):
+        return account
+    return account | _shown(state)

@@ -14,7 +14,14 @@ from ..spec.trace import Called, HistoryRead, Trace
 from .violation import Violation
 
 # Features that set off the same code in an engine, so that shrinking ends on any one of them by chance.
-_ALIKE = {"planned-failure": "fail", "abort": "fail", "lose_ack": "reject"}
+_ALIKE = {
+    "planned-failure": "fail",
+    "abort": "fail",
+    "lose_ack": "reject",
+    "any": "ephemeral",
+    "topic": "ephemeral",
+    "interrupt-after": "interrupt-before",
+}
 
 
 @frozen

@@ -123,8 +123,10 @@ class Triage:
             latest = found or latest
             return found is not None
 
-        start = cut_at(verdict.trace, violation)
-        if not still_fails(start):
+        # Which twin a scenario gets can depend on ops after the violation.
+        whole = Case(verdict.trace.scenario, tuple(verdict.trace.moves))
+        start = next(filter(still_fails, (cut_at(verdict.trace, violation), whole)), None)
+        if start is None:
             raise self._unrepeatable(seed, hit)
         return shrink(start, still_fails), latest
 

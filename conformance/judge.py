@@ -65,7 +65,9 @@ def check_invariants(record: Record) -> list[Violation]:
     if not found:
         return found
     kept: dict[tuple[str, str], Violation] = {}
-    for violation in sorted(found, key=lambda violation: violation.at):
+    # What shows at one event is one thing, however many checkers see it.
+    first_at = {(violation.at, violation.level == "MUST"): violation for violation in reversed(found)}
+    for _, violation in sorted(first_at.items()):
         if violation.at >= record.horizon:
             break
         kept.setdefault((violation.clause, violation.symptom), violation)

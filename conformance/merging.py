@@ -76,13 +76,13 @@ class States:
     def at(self, step: Step, at: int) -> Values | None:
         """With the caller's updates up to event `at`. None if unknown, or if one may have been lost."""
         values = self.initial.get(step)
-        for call in self.record.commands.get(step.checkpoint, ()) if step.checkpoint is not None else ():
-            if values is None or call.at > at:
-                break
-            if call.returned.outcome != "returned" and call.until < at:
-                return None
-            values = merge(step.level.kinds, values, [call.request.values], is_step=False)
-        return values
+        commands = self.record.commands.get(step.checkpoint) if step.checkpoint is not None else None
+        if values is None or not commands:
+            return values
+        sent = [call for call in commands if call.at < at]
+        if any(call.returned.outcome != "returned" and call.until < at for call in sent):
+            return None
+        return merge(step.level.kinds, values, [call.request.values for call in sent], is_step=False)
 
     def first_seen(self, step: Step) -> tuple[int, Values, str | None] | None:
         """When, with what, and by which task a step's state was seen before any update reached it."""

@@ -205,7 +205,7 @@ class Record:
         task = attempt.task
         results = [end.result for end in (attempt.body, attempt.router) if end and end.result]
         handling = task.handler.last_before(at) if task.node.handler and task.handler else None
-        if not handling or handling.at < attempt.at:
+        if not handling or (handling.at < attempt.at and attempt.outcome == "returned"):
             return [Output(task, results[0].writes, results, True)] if attempt.outcome == "returned" else None
         if not handling.body or not handling.body.result:
             return None

@@ -71,6 +71,9 @@ class _Reader:
             self.cursors[None] = None
         elif request.values or request.goto:
             self.record.commands.setdefault(self.state.checkpoint, []).append(self.call)
+            # There is no telling which checkpoint it went to, or what its task should read beside START.
+            if self.state.error or (request.goto and self.state.source == "input"):
+                self.record.horizon = min(self.record.horizon, at)
         if request.kind == "fork":
             self.forgotten.update(self.steps)
             self.steps, self.tasks, self.cursor_at = {}, {}, {None: None}
@@ -198,7 +201,7 @@ class _Reader:
         while previous and previous.number >= number:
             previous = previous.previous
         partial = checkpoint in self.forgotten
-        if previous and (previous.number != number - 1 or previous.partial or partial or not previous.tasks):
+        if previous and (previous.number != number - 1 or partial or not self._is_fully_known(previous)):
             previous = None
         step = self.cursors[owner] = Step(
             scope, level, checkpoint, number, at, self.call, previous, partial=partial
@@ -207,6 +210,15 @@ class _Reader:
         if checkpoint is not None:
             self.steps[checkpoint] = step
         return step
+
+    def _is_fully_known(self, step: Step) -> bool:
+        """A task that a goto added goes with it, if a fault keeps the goto from being stored."""
+        commands = self.record.commands.get(step.checkpoint, ())
+        return (
+            bool(step.tasks)
+            and not step.partial
+            and not any(call.request.goto and call.faults for call in commands)
+        )
 
     def _close(self, at: int, owner: Task | None, output: Values) -> None:
         """A run that has returned its output has closed its last step."""

@@ -84,6 +84,9 @@ def recoverable_until(run: Record) -> int:
             # A subgraph's own thread is outside the parent's checkpoint, so it is written at least once.
             or ("thread-memory" in used and call.had("crash", "reject", "lose_ack", "cancel"))
             or (stopped and call.state is not None and _may_pass_breakpoint(run, call.state))
+            # An interrupt outranks a drain, so the caller never hears that a subgraph was stopped short.
+            or (not stopped and call.had("drain") and "subgraph" in used)
+            or bool(call.before.error or (call.state and call.state.error))
             # The program's own error ends the op, and the fault has decided how far the step got.
             or (returned.outcome == "raised" and returned.error not in FAULT_ERRORS)
         ):

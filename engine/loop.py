@@ -9,6 +9,7 @@ from ..spec.paths import CALLER, task_path
 from ..spec.trace import OUT_OF_STEPS, Chunk
 from ..spec.values import Values, visible
 from .checkpoint import COMMANDS, NO_WRITES, PAUSED, PULL, Checkpoint, PendingWrites, Source, Task, Writes
+from .commands import apply_commands, merge_commands
 from .graph import Graph
 from .host import Process, Stored
 from .persistence import Persistence
@@ -44,25 +45,27 @@ class PregelLoop:
     def open(self, stored: Stored | None) -> None:
         if stored:
             self.checkpoint, self.pending = stored.checkpoint, dict(stored.pending)
-        # Commands sent while this step was open, each applied on its own, oldest first.
-        for _, writes in self.pending.get(COMMANDS, ()):
-            self.apply([caller_task(writes)])
+
+    def apply_commands(self) -> None:
+        """Take in the Commands that the caller has sent while this step was open."""
+        if COMMANDS in self.pending:
+            self.checkpoint = apply_commands(
+                self.graph, self.checkpoint, self.pending[COMMANDS], self.context
+            )
 
     def take_input(self, values: Values, owner: str = "") -> None:
         """New input abandons an open step: its triggers are used up and its writes are dropped."""
+        self.apply_commands()
         abandoned = self.context.phases.prepare_next_tasks(self.graph, self.checkpoint, self.scope)
         self.apply([*abandoned, caller_task(self.graph.input_writes(values))])
         self.checkpoint.owner = owner
         self.put_checkpoint("input", [])
-        if self.graph.program.style == "pregel":
-            self._emit_values()
 
     def resume(self, command: Writes) -> None:
         if command:
-            tracked = [write for write in command if write[0] not in self.graph.untracked]
-            self.pending[COMMANDS] = [*self.pending.get(COMMANDS, ()), (COMMANDS, tracked)]
+            self.pending[COMMANDS] = merge_commands(self.graph, self.pending.get(COMMANDS, []), command)
             self._record(COMMANDS)
-            self.apply([caller_task(command)])
+        self.apply_commands()
         # A run that died between saving a checkpoint and pausing there still owes the caller its pause.
         owes_pause = not self.pending and self.checkpoint.source in ("input", "loop")
         if not owes_pause or self.context.profile.restart_passes_breakpoint:
@@ -71,6 +74,7 @@ class PregelLoop:
 
     def fork(self) -> None:
         """Tasks of a new checkpoint have new ids, so nothing that the old ones recorded is reused."""
+        self.apply_commands()
         self.checkpoint = evolve(self.checkpoint)
         self.put_checkpoint("fork", [])
         self.resume([])
@@ -195,9 +199,8 @@ class PregelLoop:
             self._emit_values()
 
     def _record(self, task_id: str) -> None:
-        self.persistence.put_writes(
-            task_path(self.scope, CALLER), self.checkpoint.id, task_id, self.pending[task_id]
-        )
+        tracked = [write for write in self.pending[task_id] if write[0] not in self.graph.untracked]
+        self.persistence.put_writes(task_path(self.scope, CALLER), self.checkpoint.id, task_id, tracked)
 
     def _emit_values(self) -> None:
         if "values" in self.context.scenario.streams:

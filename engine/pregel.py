@@ -59,9 +59,7 @@ def fork(context: Context, graph: Graph, checkpoint: int) -> Process[Output]:
 
 def get_state(context: Context, graph: Graph, stored: Stored, *, live: bool) -> StateSnapshot:
     """The `live` state counts in the tasks that have finished; history shows a step as it began."""
-    loop = _root_loop(context, graph)
-    loop.open(stored if live else Stored(stored.checkpoint, _commands_only(stored)))
-    loop.plan()
+    loop = _planned(context, graph, stored if live else Stored(stored.checkpoint, _commands_only(stored)))
     questions = context.phases.pending_questions(loop.tasks, loop.pending)
     waiting = [task.name for task in loop.tasks if not task.done]
     loop.apply_finished()
@@ -72,16 +70,14 @@ def update_state(
     context: Context, graph: Graph, values: Values, as_node: str | None, checkpoint: int | None
 ) -> Process[None]:
     """Save a checkpoint as if a step had run in which `as_node` alone returned `values`."""
-    loop = _root_loop(context, graph)
     stored = yield from context.saver.load("", "", checkpoint)
     assert stored is not None
     if as_node == END:
-        loop.open(stored)
-        loop.plan()
+        loop = _planned(context, graph, stored)
         loop.apply(loop.tasks)
     else:
         # The open step is abandoned, and with it whatever was recorded in it.
-        loop.open(Stored(stored.checkpoint, {}))
+        loop = _planned(context, graph, Stored(stored.checkpoint, {}))
         writes = yield from _writes_as(context, graph, stored.checkpoint, values, as_node)
         loop.apply([caller_task(writes, triggers=(INTERRUPT,))])
     # Triggers that were not used up still count, though this update did not touch them.
@@ -94,6 +90,14 @@ def _root_loop(context: Context, graph: Graph) -> PregelLoop:
     return PregelLoop(context, graph, "", None if context.scenario.saver == "none" else "")
 
 
+def _planned(context: Context, graph: Graph, stored: Stored) -> PregelLoop:
+    loop = _root_loop(context, graph)
+    loop.open(stored)
+    loop.apply_commands()
+    loop.plan()
+    return loop
+
+
 def _run(loop: PregelLoop) -> Process[Output]:
     try:
         return Output((yield from loop.run()), ())
@@ -102,8 +106,8 @@ def _run(loop: PregelLoop) -> Process[Output]:
 
 
 def _address(loop: PregelLoop, answer: Any) -> dict[str, Any]:
-    loop.plan()
-    questions = loop.context.phases.pending_questions(loop.tasks, loop.pending)
+    view = _planned(loop.context, loop.graph, Stored(loop.checkpoint, loop.pending))
+    questions = loop.context.phases.pending_questions(view.tasks, view.pending)
     if len(questions) > 1:
         raise Failure(REFUSED)
     return {question.id: answer for question in questions}

@@ -75,8 +75,10 @@ class PregelRunner:
             if signal is None:
                 continue
             if task.done:
-                tasks.append(prepare_handler_task(task))
-                queue.appendleft(tasks[-1])
+                handler = prepare_handler_task(task)
+                # It may have finished before, in a call that failed to save the node's error.
+                tasks += self.context.phases.restore([handler], self.pending, self.context.profile)
+                queue.extendleft(() if handler.done else (handler,))
                 continue
             signals.append(signal)
             if isinstance(signal, Cancelled):

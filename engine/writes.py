@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
+from attrs import evolve
+
 from ..spec.profile import Profile
 from ..spec.trace import Actor
 from ..spec.values import Values
@@ -42,8 +44,7 @@ def apply_writes(graph: Graph, checkpoint: Checkpoint, tasks: Sequence[Task], pr
             draft.put(name, channels[name].update(held[name], ()))
         sends_pending = TASKS in held and not profile.defers_beside_sends
         if not sends_pending and draft.updated.isdisjoint(graph.trigger_to_nodes):
-            for name in list(held):
-                draft.put(name, channels[name].finish(held[name]))
+            draft.finish()
 
     return Checkpoint(
         checkpoint.id,
@@ -58,6 +59,15 @@ def apply_writes(graph: Graph, checkpoint: Checkpoint, tasks: Sequence[Task], pr
         checkpoint.ran,
         checkpoint.last_pulled,
         checkpoint.owner,
+    )
+
+
+def finish_channels(graph: Graph, checkpoint: Checkpoint) -> Checkpoint:
+    """The finish phase alone."""
+    draft = _Draft(graph, checkpoint)
+    draft.finish()
+    return evolve(
+        checkpoint, channel_values=draft.values, channel_versions=draft.versions, version=draft.version
     )
 
 
@@ -89,6 +99,10 @@ class _Draft:
         self.version = checkpoint.version + 1
         self.updated: set[str] = set()
         self.changed = False
+
+    def finish(self) -> None:
+        for name, held in list(self.values.items()):
+            self.put(name, self.channels[name].finish(held))
 
     def put(self, name: str, held: Any) -> None:
         if held is UNCHANGED:

@@ -90,6 +90,9 @@ class _Caller:
         if self.scenario.saver == "none" or self.returned.outcome == "hung":
             return
         self.state = self.driver.session.state()
+        if not self.state.source and not self.state.error:
+            # A placeholder that an engine keeps for its own ends holds no input to go on from.
+            self.state = Snapshot()
         self.stage.log(StateRead(self.state))
         reported = self.returned.questions
         self.questions = sorted(self.state.questions if reported is None else reported)

@@ -31,8 +31,8 @@ class Driver:
                 self.wakeups.append(len(stage.events))
                 session.settle()
             delay = session.next_timer()
-            # A timeout fires of its own accord only when the call can go nowhere else.
-            ticks = delay is not None and (delay < HORIZON or not (stage.parked or stage.returned))
+            # A call that only a timeout could end has hung.
+            ticks = delay is not None and delay < HORIZON
             if not stage.parked and not ticks:
                 break
             clock = stage.next_label("", "clock") if ticks else None

@@ -27,6 +27,7 @@ OUT_OF_STEPS = "recursion limit"
 REFUSED = "refused"
 # Those that a fault causes, and that a second try need not meet.
 FAULT_ERRORS = frozenset({INJECTED, ABORTED, NODE_TIMED_OUT, STEP_TIMED_OUT, SAVER_FAILED})
+KNOWN_ERRORS = FAULT_ERRORS | {PLANNED, CONFLICT, OUT_OF_STEPS, REFUSED}
 # Those that a retry policy can match.
 RETRYABLE_ERRORS = frozenset({PLANNED, INJECTED, NODE_TIMED_OUT})
 

@@ -199,6 +199,11 @@ def _validate_style(program: Program, where: str) -> None:
 def _validate_node(node: Node, program: Program, parent: Program | None, sent_to: bool, where: str) -> None:
     kinds = program.kinds()
     _require_known(node.watches, kinds, "key", where)
+    _require(
+        all(kinds[key] != "untracked" for key in node.watches),
+        where,
+        "a trigger has to be saved, so it cannot be untracked",
+    )
     if node.to_parent:
         _require(parent is not None and parent.style == "graph", where, "to_parent needs a parent graph")
         plain = not (sent_to or node.router or node.cached or node.stray_write or subgraph_of(node))

@@ -32,10 +32,10 @@ CHECKERS: tuple[Checker, ...] = (
     progress.check,
     breakpoints.check,
     triggers.check,
+    reports.check,
     history.check,
     merges.check,
     isolation.check,
     routers.check,
-    reports.check,
     streams.check,
 )

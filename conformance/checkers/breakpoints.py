@@ -38,7 +38,8 @@ def _check_paused(program: Program, step: Step) -> Iterator[Violation]:
     evidence = "a pause", f"{first.task.path} runs", first.task.path
     if step.shown:
         outcome = step.call.returned.outcome
-        if outcome in ("drained", "crashed"):
+        restarts = call.number == step.call.number + 1 and not (call.request.values or call.request.goto)
+        if restarts and outcome in ("drained", "crashed"):
             clause = "breakpoint-pauses-once" if outcome == "drained" else "breakpoint-survives-crash"
             message = f"The call {outcome} at a breakpoint, and the restart passed it with no pause."
             yield Violation(clause, f"passed after it {outcome}", first.at, message, *evidence)

@@ -2,8 +2,16 @@
 
 from collections.abc import Iterator
 
-from ...spec.program import programs_in
-from ...spec.trace import CONFLICT, NODE_TIMED_OUT, OUT_OF_STEPS, REFUSED, SAVER_FAILED, STEP_TIMED_OUT
+from ...spec.program import programs_in, subgraph_of
+from ...spec.trace import (
+    CONFLICT,
+    KNOWN_ERRORS,
+    NODE_TIMED_OUT,
+    OUT_OF_STEPS,
+    REFUSED,
+    SAVER_FAILED,
+    STEP_TIMED_OUT,
+)
 from ..merging import States, find_conflict
 from ..record import Call, Record
 from ..violation import Violation
@@ -12,11 +20,26 @@ from .failures import is_fatal
 
 def check(record: Record, states: States) -> Iterator[Violation]:
     for call in record.calls:
+        for attempt in call.attempts:
+            if (end := attempt.body) and end.error and end.error not in KNOWN_ERRORS:
+                message = f"The engine raised {end.error} inside {attempt.task.path}."
+                yield Violation(
+                    "no-spurious-error",
+                    end.error,
+                    attempt.until,
+                    message,
+                    "no error",
+                    end.error,
+                    attempt.task.path,
+                )
         if call.returned.outcome == "raised":
             yield from _check_cause(record, call)
         elif call.returned.outcome == "returned" and call.faults:
-            # A subgraph's failed save is its node's failure, which a handler may take.
-            absorbed = any(attempt.end and attempt.end.error == SAVER_FAILED for attempt in call.attempts)
+            # A subgraph's failed save is part of its node's failure, which a handler or a retry may take.
+            absorbed = any(
+                subgraph_of(each.task.node) and each.outcome in ("failed", "stopped")
+                for each in call.attempts
+            )
             if call.had("reject", "lose_ack") and not absorbed:
                 message = "A saver call failed, and the call returned as if all were stored."
                 yield Violation(

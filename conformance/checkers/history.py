@@ -44,7 +44,8 @@ def _check_histories(record: Record, states: States) -> Iterator[Violation]:
             ):
                 message = f"The checkpoint of step {snapshot.step} changed after it was stored."
                 yield Violation("checkpoint-immutable", "changed", at, message, before, values)
-            step = steps.get(checkpoint)
+            # A Command need not be stored with its checkpoint, once the next one holds it.
+            step = None if checkpoint in record.commands else steps.get(checkpoint)
             if step and step.at < at and (live := states.at(step, at)) is not None and live != values:
                 message = (
                     f"The checkpoint of step {snapshot.step} does not hold the values that the run had there."

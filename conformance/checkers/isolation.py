@@ -12,6 +12,7 @@ def check(record: Record, states: States) -> Iterator[Violation]:
         path = attempt.task.path
         message = f"The input of {path} changed while it ran."
         yield Violation("step-isolation", "input changed", at, message, attempt.read, read, path)
+    untracked = any("untracked" in step.level.kinds.values() for step in record.steps)
     for call in record.calls:
         for attempt in call.attempts:
             task = attempt.task
@@ -34,7 +35,17 @@ def check(record: Record, states: States) -> Iterator[Violation]:
                 yield Violation(
                     "step-isolation", "wrong read", attempt.at, message, expected, read, task.path
                 )
-        yield from _check_untracked(call)
+        if untracked:
+            yield from _check_untracked(call)
+            yield from _check_untracked_state(record, call)
+
+
+def _check_untracked_state(record: Record, call: Call) -> Iterator[Violation]:
+    kinds = record.scenario.program.kinds()
+    for key, value in call.state.values.items() if call.state else ():
+        if kinds[key] == "untracked" and not str(value).startswith("input"):
+            message = f"The stored state holds the untracked key {key}."
+            yield Violation("untracked-never-saved", "stored", call.until, message, None, value)
 
 
 def _check_untracked(call: Call) -> Iterator[Violation]:

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from ...spec.program import ONE_STEP_KINDS, KeyKind
 from ...spec.values import canonical, lasting
-from ..merging import States, find_conflict
+from ..merging import States, find_conflict, modelled
 from ..record import Record
 from ..violation import Violation
 
@@ -16,7 +16,9 @@ def check(record: Record, states: States) -> Iterator[Violation]:
         assert step.previous is not None
         kinds = step.level.kinds
         outputs = record.outputs(step.previous, step.at) or []
-        if len(outputs) > 1 and (key := find_conflict(kinds, [output.writes for output in outputs])):
+        if len(outputs) > 1 and (
+            key := find_conflict(kinds, [modelled(kinds, output.writes) for output in outputs])
+        ):
             message = f"Two tasks wrote {key} in one step, and the run went on."
             yield Violation("conflict-rejected", "accepted", step.at, message, "an error", "the next step")
             continue

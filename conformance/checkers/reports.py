@@ -41,7 +41,10 @@ def _check_questions(
         by_task.get(event.who.task.partition("|")[0], []).append(event.question)
     open_texts = sorted(text for each in by_task.values() for text in each)
     shown = set(texts)
-    if Counter(texts) - Counter(open_texts):
+    if len(shown) < len(texts):
+        message = f"{teller} lists a question twice."
+        yield Violation(clause, "listed twice", call.until, message, open_texts, texts)
+    if shown.difference(open_texts):
         message = f"{teller} lists a question that no task is waiting on."
         yield Violation(clause, "stale question", call.until, message, open_texts, texts)
     for attempt in waiting:

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from ...spec.paths import HANDLER
+from ...spec.program import subgraph_of
 from ...spec.scenario import StreamMode
 from ...spec.trace import Chunk
 from ...spec.values import Values, canonical, lasting
@@ -51,6 +52,8 @@ def _values(record: Record, call: Call, chunks: list[Chunk]) -> _Mismatch | None
     observed = _distinct([lasting(kinds, chunk.data) for chunk in chunks])
     remaining = iter(observed)
     knows_start = call.state is not None and not call.before.next and not call.before.error
+    # Raw Pregel takes its input without a step, and so without a chunk.
+    knows_start &= record.scenario.program.style != "pregel"
     if not all(state in remaining for state in (expected if knows_start else expected[1:])):
         return "a state is missing", expected, observed
     return None
@@ -101,7 +104,7 @@ def _tasks(record: Record, call: Call, chunks: list[Chunk]) -> _Mismatch | None:
     )
     # A subgraph's breakpoint leaves its node with nothing to report.
     silent = Counter(
-        _name(each) for each in _top(call) if each.outcome == "interrupted" and each.has_children
+        _name(each) for each in _top(call) if each.outcome == "interrupted" and subgraph_of(each.task.node)
     )
     for edge, wanted in (("start", ran), ("end", ran - silent)):
         told = Counter(str(chunk.name) for chunk in chunks if chunk.data == edge)

@@ -214,7 +214,8 @@ def _raw_program(choices: Choices, on: frozenset[str]) -> Program:
     written: list[str] = []
     nodes: list[Node] = []
     for name in names:
-        watches = tuple(choices.sample(written, choices.between(1, 2))) if choices.chance(0.7) else ()
+        triggers = [key.name for key in keys if key.name in written and key.kind != "untracked"]
+        watches = tuple(choices.sample(triggers, choices.between(1, 2))) if choices.chance(0.7) else ()
         writes = generate_writes(choices, on, keys, taken)
         if "tight-limit" not in on:
             writes = tuple(write for write in writes if write.key not in watches)
