@@ -1,0 +1,143 @@
+"""Bugs in what is stored, and in what the state and the history show of it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import evolve
+
+from ...engine.checkpoint import Checkpoint, PendingWrites, Task
+from ...engine.host import Process, Stored
+from ...engine.records import Pending
+from ...simulator.targets.reference.store import Store
+from ...spec.trace import Request, Snapshot
+from .catalogue import mutant
+from .seams import Front, Real, front, phase, saver
+
+_STATE = "state-shows-waiting-tasks"
+
+
+def _with_lists_of(checkpoint: Checkpoint, other: Checkpoint) -> Checkpoint:
+    """As if the two shared the lists that their state keys hold."""
+    held = checkpoint.channel_values
+    shared = {
+        key: value
+        for key, value in other.channel_values.items()
+        if type(value) is list and key in held and not key.startswith("__")
+    }
+    return evolve(checkpoint, channel_values=held | shared)
+
+
+class _Remembering(Front):
+    """Knows whether the last call carried answers, and the state before it."""
+
+    answered = False
+    before = Snapshot()
+
+    def call(self, request: Request) -> None:
+        self.answered = bool(request.replies)
+        if self.answered:
+            self.before = self.engine.state()
+        self.engine.call(request)
+
+
+@mutant(_STATE, "unreadable", front)
+class StateFailsOnSendTasks(Front):
+    """Reading the state looks tasks up by node name, and raises when two waiting tasks share one."""
+
+    def state(self) -> Snapshot:
+        state = self.engine.state()
+        return state if len(set(state.next)) == len(state.next) else Snapshot(error="KeyError")
+
+
+@mutant(_STATE, "question missing", phase("pending_questions"))
+def state_shows_one_question(real: Real[list[Pending]], *arguments: Any) -> list[Pending]:
+    """The state lists only the first of the questions that wait."""
+    return real(*arguments)[:1]
+
+
+@mutant(_STATE, "listed twice", phase("pending_questions"))
+def subgraph_question_is_listed_twice(
+    real: Real[list[Pending]], tasks: Sequence[Task], pending: PendingWrites
+) -> list[Pending]:
+    """A question from inside a task is listed for the task that asked it, and again for its parent."""
+    questions = real(tasks, pending)
+    return questions + [each for each in questions if "|" in each.question]
+
+
+@mutant(_STATE, "stale question", front)
+class StateKeepsAnsweredQuestions(_Remembering):
+    """A question stays in the state until its step closes, though it has been answered."""
+
+    def state(self) -> Snapshot:
+        state = self.engine.state()
+        if self.answered and state.checkpoint == self.before.checkpoint:
+            return evolve(state, questions=tuple(sorted({*self.before.questions, *state.questions})))
+        return state
+
+
+@mutant(_STATE, "waiting task missing", front)
+class AnsweredTaskLeavesNext(_Remembering):
+    """A task's saved answer is taken for its result, so `next` is empty while it waits on another question."""
+
+    def state(self) -> Snapshot:
+        state = self.engine.state()
+        return (
+            evolve(state, next=()) if self.answered and state.checkpoint == self.before.checkpoint else state
+        )
+
+
+@mutant(_STATE, "finished task listed", front)
+class NextListsFinishedTasks(Front):
+    """`next` names every task of the open step."""
+
+    def state(self) -> Snapshot:
+        state = self.engine.state()
+        return evolve(state, next=self.engine.history()[0].next) if state.next else state
+
+
+@mutant("stored-matches-live", "latest state", front)
+class StateIgnoresPendingWrites(Front):
+    """The latest state leaves out what the finished tasks of the open step wrote."""
+
+    def state(self) -> Snapshot:
+        state = self.engine.state()
+        return evolve(state, values=self.engine.history()[0].values) if state.next else state
+
+
+@mutant("stored-matches-live", "history", saver)
+class HistorySharesLists(Store):
+    """Checkpoints share their lists with the live state, so the history shows the newest items in all."""
+
+    def list(self, namespace: str) -> list[Stored]:
+        history = super().list(namespace)
+        return [Stored(_with_lists_of(each, history[0].checkpoint), pending) for each, pending in history]
+
+
+@mutant("checkpoint-immutable", "changed", saver)
+class ForkWritesToItsOrigin(Store):
+    """A run from an old checkpoint appends to that checkpoint's own lists."""
+
+    origin: int | None = None
+
+    def load(self, scope: str, namespace: str, checkpoint: int | None) -> Process[Stored | None]:
+        if not namespace:
+            self.origin = checkpoint
+        return super().load(scope, namespace, checkpoint)
+
+    def put(self, scope: str, namespace: str, checkpoint: Checkpoint) -> Process[None]:
+        yield from super().put(scope, namespace, checkpoint)
+        if self.origin is not None and not namespace:
+            saved = self.checkpoints[namespace]
+            saved[self.origin] = _with_lists_of(saved[self.origin], checkpoint)
+
+
+@mutant("forks-isolated", "wrong read", saver)
+class ForkReadsNewestLists(Store):
+    """Lists are stored by key and not by version, so an old checkpoint loads with the newest."""
+
+    def load(self, scope: str, namespace: str, checkpoint: int | None) -> Process[Stored | None]:
+        stored = yield from super().load(scope, namespace, checkpoint)
+        latest = self.get(namespace)
+        if stored is None or latest is None:
+            return stored
+        return Stored(_with_lists_of(stored.checkpoint, latest.checkpoint), stored.pending)

@@ -1,0 +1,87 @@
+"""Bugs in the streams. The run itself is right."""
+
+from typing import Any
+
+from attrs import evolve
+
+from ...engine.checkpoint import Task, Writes
+from ...engine.phases import Context
+from ...spec.effects import Signal
+from ...spec.trace import Chunk
+from .catalogue import mutant
+from .seams import each_call, relay, stream, swap
+
+
+@mutant("stream-values", "a state is missing", stream("values"))
+def values_lag_one_step(chunk: Chunk, earlier: list[Chunk]) -> list[Chunk]:
+    """The state is streamed before a step's writes are applied, so the last one never is."""
+    return earlier[-1:]
+
+
+@mutant("stream-updates", "a chunk is missing", stream("updates"))
+def empty_update_is_not_streamed(chunk: Chunk, earlier: list[Chunk]) -> list[Chunk]:
+    """A task that wrote nothing is not reported."""
+    return [chunk] if chunk.data else []
+
+
+@mutant("stream-updates", "a chunk too many", stream("updates"))
+def update_is_streamed_per_key(chunk: Chunk, earlier: list[Chunk]) -> list[Chunk]:
+    """A task's update is reported once for each key that it wrote."""
+    return [chunk] * max(1, len(chunk.data))
+
+
+@mutant("stream-custom", "a chunk is missing", stream("custom"))
+def last_custom_chunk_is_lost(chunk: Chunk, earlier: list[Chunk]) -> list[Chunk]:
+    """A custom chunk is buffered until the next one, and the buffer is not flushed at the end."""
+    return earlier[-1:]
+
+
+@mutant("stream-custom", "a chunk too many", stream("custom"))
+def custom_buffer_is_not_cleared(chunk: Chunk, earlier: list[Chunk]) -> list[Chunk]:
+    """Each custom chunk brings the one before it along again."""
+    return [*earlier[-1:], chunk]
+
+
+@mutant("stream-custom", "out of order", each_call)
+def custom_buffer_is_a_stack(context: Context) -> None:
+    """Custom chunks are held until a task ends, and then delivered newest first."""
+    real, log, held = context.phases, context.host.log, list[Chunk]()
+
+    def hold(chunk: Chunk) -> list[Chunk]:
+        if chunk.mode != "custom":
+            return [chunk]
+        held.append(chunk)
+        return []
+
+    def commit(task: Task, signal: Signal | None, answers: list[Any], handled: bool) -> Writes:
+        while held:
+            log(held.pop())
+        return real.commit(task, signal, answers, handled)
+
+    relay(context, hold)
+    swap(context, commit=commit)
+
+
+@mutant("stream-tasks", "a task's start is missing", stream("tasks"))
+def start_is_streamed_once_per_node(chunk: Chunk, earlier: list[Chunk]) -> list[Chunk]:
+    """Starts are told apart by node name, so a node's second task has none."""
+    return [] if chunk.data == "start" and chunk in earlier else [chunk]
+
+
+@mutant("stream-tasks", "a task's end is missing", stream("tasks"))
+def only_newest_task_ends(chunk: Chunk, earlier: list[Chunk]) -> list[Chunk]:
+    """The stream tracks one running task, so only the one that started last is seen to end."""
+    started = [each.name for each in earlier if each.data == "start"]
+    return [] if chunk.data == "end" and chunk.name != started[-1] else [chunk]
+
+
+@mutant("stream-checkpoints", "a checkpoint is missing", stream("checkpoints"))
+def unchanged_checkpoint_is_not_streamed(chunk: Chunk, earlier: list[Chunk]) -> list[Chunk]:
+    """A checkpoint with the values of the one before is not reported."""
+    return [] if earlier and earlier[-1].data == chunk.data else [chunk]
+
+
+@mutant("stream-checkpoints", "wrong values", stream("checkpoints"))
+def checkpoint_has_previous_values(chunk: Chunk, earlier: list[Chunk]) -> list[Chunk]:
+    """A checkpoint is reported with the values of the one before."""
+    return [evolve(chunk, data=earlier[-1].data) if earlier else chunk]
