@@ -98,14 +98,20 @@ class Triage:
             scenario=case.scenario,
             schedule=case.schedule,
         )
-        finding = Finding(cause, reproduction, seed)
+        # A case that needs less than a known one shows that the known one was not shrunk all the way.
+        wider = next(
+            (each for each in self.findings if cause.explains(each.cause) and not each.accepted), None
+        )
+        finding = wider or Finding(cause, reproduction, seed)
+        finding.cause, finding.reproduction = cause, reproduction
         if self.out is not None:
             # Named by its content, so that no finding can overwrite a different one.
             finding.file = (
                 self.out / f"{hit.clause}-{xxh3_64_hexdigest(repr(reproduction).encode())[:10]}.json"
             )
             write_file(finding.file, reproduction)
-        self.findings.append(finding)
+        if not wider:
+            self.findings.append(finding)
         return finding
 
     def _shrunk(self, seed: int, hit: Cause) -> tuple[Case, Violation]:

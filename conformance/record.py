@@ -75,7 +75,6 @@ class Attempt:
     router_at: int = 0
     router: Ended | None = None
     until: int = 0
-    has_children: bool = False
 
     @property
     def end(self) -> Ended | None:

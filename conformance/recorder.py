@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 
 from ..spec.paths import node_of, scope_of
 from ..spec.profile import Profile
-from ..spec.program import Program, subgraph_of
+from ..spec.program import Call as CallAction
+from ..spec.program import Program, Subgraph, subgraph_of
 from ..spec.trace import (
     Actor,
     Answered,
@@ -72,7 +73,7 @@ class _Reader:
         elif request.values or request.goto:
             self.record.commands.setdefault(self.state.checkpoint, []).append(self.call)
             # There is no telling which checkpoint it went to, or what its task should read beside START.
-            if self.state.error or (request.goto and self.state.source == "input"):
+            if self.state.error or (request.goto and self.state.source in ("input", "fork")):
                 self.record.horizon = min(self.record.horizon, at)
         if request.kind == "fork":
             self.forgotten.update(self.steps)
@@ -102,8 +103,6 @@ class _Reader:
         attempt = self.current[who.task] = Attempt(task, self.call, at, event.read, parent)
         task.attempts.append(attempt)
         self.call.attempts.append(attempt)
-        if parent:
-            parent.has_children = True
 
     def ended(self, at: int, event: Ended) -> None:
         if attempt := self._attempt(event.who):
@@ -172,9 +171,10 @@ class _Reader:
         return task.attempts[-1] if task else None
 
     def _restarts_children(self, earlier: Attempt) -> bool:
-        return (
-            self.record.profile.retry_restarts_children and earlier.has_children and earlier.call is self.call
-        )
+        if not self.record.profile.retry_restarts_children or earlier.call is not self.call:
+            return False
+        actions = [action for work in earlier.task.definitions() for action in work.does]
+        return any(isinstance(action, CallAction | Subgraph) for action in actions)
 
     def _enter_step(self, at: int, who: Actor, scope: str, parent: Attempt | None) -> Step:
         owner = parent.task if parent else None

@@ -52,6 +52,11 @@ def validate_scenario(scenario: Scenario) -> None:
         "max_concurrency must be positive",
     )
     _require(bool(script) and isinstance(script[0], Invoke), "script", "it must begin with an invoke")
+    _require(
+        scenario.streams != ("subgraphs",),
+        where,
+        "the stream option 'subgraphs' needs a stream mode beside it",
+    )
     _require(len(script) <= MAX_OPS, "script", f"it has more than {MAX_OPS} ops")
     if scenario.saver == "none":
         _require(all(isinstance(op, Invoke) for op in script), "script", "with no saver it can only invoke")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ...spec.trace import Answered, Asked
+from ...spec.trace import Answered, Asked, Question
 from ..merging import States
 from ..record import Call, Record
 from ..violation import Violation
@@ -15,6 +15,8 @@ _Asking = tuple[int, str]
 class _Ledger:
     def __init__(self) -> None:
         self.last_asked: dict[str, _Asking] = {}
+        # Where each question that the caller has been shown was asked.
+        self.shown: dict[Question, _Asking] = {}
         # Sent in this call, and not used yet.
         self.owed: dict[_Asking, Any] = {}
         # Used, in a call that stored it or is still going on.
@@ -29,6 +31,9 @@ def check(record: Record, states: States) -> Iterator[Violation]:
         if call.request.kind == "fork":
             # A fork asks afresh, though a fault may yet take the thread back to where it was.
             ledger.kept.clear()
+        for question in call.pending:
+            if question not in ledger.shown and question.text in ledger.last_asked:
+                ledger.shown[question] = ledger.last_asked[question.text]
         if call.dialogue or call.request.replies:
             yield from _check_call(call, ledger)
 
@@ -39,8 +44,8 @@ def _check_call(call: Call, ledger: _Ledger) -> Iterator[Violation]:
     stale: list[Any] = []
     ledger.owed = {}
     for question, value in () if ambiguous else request.replies:
-        if question in call.pending and question.text in ledger.last_asked:
-            asking = ledger.last_asked[question.text]
+        if question in call.pending and question in ledger.shown:
+            asking = ledger.shown[question]
             ledger.sent.setdefault(asking, []).append(value)
             ledger.owed[asking] = value
         else:

@@ -98,7 +98,7 @@ def _check_retry(attempt: Attempt, failed: list[Attempt]) -> Iterator[Violation]
 def _check_step_stops(record: Record, attempt: Attempt) -> Iterator[Violation]:
     call, task = attempt.call, attempt.task
     for step in record.steps:
-        if step.previous is task.step and step.call is call and step.at > attempt.until:
+        if step.previous is task.step and step.call is call and task.last_before(step.at) is attempt:
             message = f"{task.path} failed, and the run went on to the next step."
             yield Violation(
                 "failure-stops-step", "went on", step.at, message, "an error", "the next step", task.path

@@ -43,7 +43,7 @@ def _check_questions(
     shown = set(texts)
     if len(shown) < len(texts):
         message = f"{teller} lists a question twice."
-        yield Violation(clause, "listed twice", call.until, message, open_texts, texts)
+        yield Violation("questions-reported", "listed twice", call.until, message, open_texts, texts)
     if shown.difference(open_texts):
         message = f"{teller} lists a question that no task is waiting on."
         yield Violation(clause, "stale question", call.until, message, open_texts, texts)

@@ -65,7 +65,7 @@ def _check_unfinished(record: Record, step: Step, successor: Step) -> Iterator[V
         message = f"{task.path} was cut short in its {where}, and its step closed without running it again."
         yield Violation(
             "unfinished-reruns",
-            f"cut short in its {where}",
+            f"{attempt.outcome} in its {where}",
             successor.at,
             message,
             "runs again",

@@ -40,7 +40,7 @@ _ODD_NAMES = [
     "it's",
     "<b>",
     "0",
-]  # noqa: RUF001
+]
 _PLAIN_KEYS = ["log", "x", "y", "z"]
 _ODD_KEYS = ["журнал", "some key", "X", "k.1"]
 _OTHER_KINDS: tuple[KeyKind, ...] = ("fold", "delta", "ephemeral", "any", "topic", "accumulate", "untracked")

@@ -13,8 +13,9 @@ _STYLES = ("odd-names", "conflicts", "tight-limit", "no-saver", "no-recovery")
 # and those that rule others out are rare.
 _WEIGHTS = {
     "ask": 2.2,
-    "router": 1.6,
-    "fail": 1.5,
+    "router": 2,
+    "fail": 1.8,
+    "cancel": 1.3,
     "slow-saver": 1.5,
     "bare-answer": 1.5,
     "partial-answer": 1.5,

@@ -7,6 +7,17 @@ from ...spec.scenario import Fault, FaultPlan
 from ...spec.schedule import SAVER_GATES, STRIKES, Label, Move
 from ..choices import Choices
 
+_LAGGING: tuple[Collection[str], ...] = (
+    (),
+    (),
+    (),
+    ("router",),
+    SAVER_GATES,
+    ("checkpoint",),
+    ("checkpoint",),
+)
+_FAVOURED = (None, None, "router", "router", "checkpoint")
+
 
 class SeededScheduler:
     def __init__(self, choices: Choices, plan: FaultPlan) -> None:
@@ -14,10 +25,10 @@ class SeededScheduler:
         self.plan = plan
         self.budget = plan.budget
         self.together = choices.pick((0, 0, 0.2, 0.6))
-        # A run in which saves lag far behind is too unlikely under uniform choice.
-        self.lagging = choices.pick(
-            (frozenset[str](), frozenset[str](), SAVER_GATES, frozenset({"checkpoint"}))
-        )
+        # A run in which one kind of gate lags far behind is too unlikely under uniform choice.
+        self.lagging = choices.pick(_LAGGING)
+        # Faults favour one kind of gate, or the rare kinds would hardly ever be struck.
+        self.favoured = choices.pick(_FAVOURED)
 
     def next_move(self, parked: Collection[Label], clock: Label | None, *, may_fault: bool) -> Move:
         choices = self.choices
@@ -35,10 +46,17 @@ class SeededScheduler:
         return next(islice(parked, self.choices.below(len(parked)), None))
 
     def _fault(self, gate: Label) -> Fault | None:
-        if not self.choices.chance(1 / self.plan.one_in):
+        one_in = (
+            self.plan.one_in
+            if self.favoured is None
+            else 1.5
+            if gate.kind == self.favoured
+            else 4 * self.plan.one_in
+        )
+        if not self.choices.chance(1 / one_in):
             return None
-        fault: Fault = self.choices.pick(self.plan.kinds)
-        if gate.kind not in STRIKES[fault]:
+        fitting: list[Fault] = [fault for fault in self.plan.kinds if gate.kind in STRIKES[fault]]
+        if not fitting:
             return None
         self.budget -= 1
-        return fault
+        return self.choices.pick(fitting)

@@ -171,6 +171,10 @@ def _with_edges(program: Program) -> Iterator[Program]:
             plain = evolve(node, edges=successors(node), goto=(), router=None)
             yield evolve(program, nodes=replaced(program.nodes, place, plain))
             yield evolve(program, nodes=replaced(program.nodes, place, evolve(plain, router=node.router)))
+        if node.router and not node.to_parent:
+            # A Command routes with one moving part fewer.
+            commanding = evolve(node, goto=node.goto or node.router.routes, router=None)
+            yield evolve(program, nodes=replaced(program.nodes, place, commanding))
     for place, join in enumerate(program.joins):
         nodes = [
             evolve(n, edges=distinct((*n.edges, join.target))) if n.name in join.sources else n

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from attrs import evolve
 
 from ...spec.scenario import Fault
-from ...spec.schedule import Case, Label, Move
+from ...spec.schedule import STRIKES, Case, GateKind, Label, Move
 from .trees import replaced, without_runs
 
 _PLAINER: dict[str, tuple[Fault, ...]] = {
@@ -40,6 +40,21 @@ def simplify_faults(case: Case) -> Iterator[Case]:
                 evolve(move, gate=move.gate._replace(nth=nth)) for nth in range(min(2, move.gate.nth))
             ]
         yield from (evolve(case, schedule=replaced(case.schedule, place, each)) for each in variants)
+
+
+def restage_fault(case: Case) -> Iterator[Case]:
+    """One fault at a node's own first gate, in place of a whole order that led up to one."""
+    faults = [move for move in case.schedule if move.action != "release"]
+    if len(faults) != 1 or (len(case.schedule) == 1 and faults[0].gate.kind in ("node", "router")):
+        return
+    action, op = faults[0].action, faults[0].gate.op
+    assert action != "release"
+    for node in case.scenario.program.nodes if action not in ("reject", "lose_ack") else ():
+        kinds: tuple[GateKind, ...] = ("router", "node") if node.router else ("node",)
+        for kind in kinds:
+            for fault in (action, "cancel") if action in ("fail", "abort", "stall") else (action,):
+                if kind in STRIKES[fault]:
+                    yield evolve(case, schedule=(Move(fault, Label(op, node.name, kind, 0)),))
 
 
 def relabel(case: Case, change: Callable[[Label], Label | None]) -> Case:

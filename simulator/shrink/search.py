@@ -30,6 +30,7 @@ _PASSES: tuple[Pass[Case], ...] = (
     graphs.simplify_fields,
     calls.simplify_ops,
     moves.simplify_faults,
+    moves.restage_fault,
     graphs.inline,
     graphs.plain_names,
 )
