@@ -72,7 +72,7 @@ def goto_replaces_edges(graph: Graph) -> None:
 def node_never_follows_itself(
     real: Real[list[Task]], graph: Graph, checkpoint: Checkpoint, scope: str
 ) -> list[Task]:
-    """A node's seen versions are recorded after the step's writes, so it misses a trigger from its own step."""
+    """Seen versions are recorded after a step's writes, so a node misses a trigger from its own step."""
     tasks = real(graph, checkpoint, scope)
     return [task for task in tasks if task.path[0] == PUSH or task.name not in checkpoint.ran]
 

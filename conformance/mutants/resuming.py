@@ -106,7 +106,7 @@ def without_result(record: Writes) -> Writes:
 
 @mutant("retry-like-resume", None, each_call)
 def retry_loses_call_results(context: Context) -> None:
-    """After a retry, functional tasks answer to the futures of the failed attempt, and their callers get None."""
+    """After a retry, functional tasks answer to the failed attempt, and their callers get None."""
     real, retried = context.phases, False
 
     def should_retry(retries: tuple[Retry, ...], failure: Failure, attempts: int) -> bool:

@@ -40,7 +40,7 @@ class MutantTarget(ReferenceTarget):
 
     @contextmanager
     def open(self, scenario: Scenario, stage: Stage) -> Generator[Session]:
-        with super().open(scenario, stage) as session:
+        with ReferenceTarget.open(self, scenario, stage) as session:
             for wrap in self.fronts:
                 session = wrap(session, scenario)
             yield session

@@ -201,7 +201,7 @@ def router_reads_stale_state(
 
 @mutant("router-sees-own-writes", "wrong read", each_call)
 def routers_share_a_view(context: Context) -> None:
-    """The routers of a step share one scratch copy of the state, so a later one sees an earlier one's writes."""
+    """A step's routers share one copy of the state, so a later one sees an earlier one's writes."""
     real, written = context.phases, dict[int, Writes]()
 
     def local_read(graph: Graph, checkpoint: Checkpoint, own: Writes, profile: Profile) -> Values:

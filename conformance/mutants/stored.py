@@ -77,7 +77,7 @@ class StateKeepsAnsweredQuestions(_Remembering):
 
 @mutant(_STATE, "waiting task missing", front)
 class AnsweredTaskLeavesNext(_Remembering):
-    """A task's saved answer is taken for its result, so `next` is empty while it waits on another question."""
+    """A saved answer is taken for a result, so `next` is empty while the task asks something else."""
 
     def state(self) -> Snapshot:
         state = self.engine.state()
