@@ -6,5 +6,7 @@ from ...conformance import Replay
 
 
 def print_account(console: Console, replay: Replay) -> None:
-    for violation in replay.violations:
-        console.print(f"{violation.clause}: {violation.message}")
+    from ..story import tell
+    from .verdict import print_story
+
+    print_story(console, tell(replay))

@@ -4,4 +4,7 @@ from ...conformance import Replay
 
 
 def render_html(replay: Replay) -> str:
-    raise NotImplementedError
+    from ..story import tell
+    from .page import render_story
+
+    return render_story(tell(replay))
