@@ -1,6 +1,6 @@
 """Judges one run: by its own invariants, then against the reference and against a twin."""
 
-from attrs import define
+from attrs import define, field
 
 from ..simulator.caller import simulate
 from ..simulator.schedulers import Scheduler
@@ -32,6 +32,9 @@ class Verdict:
     twin: Trace | None = None
     # Node executions, those of twins included.
     tasks: int = 0
+    record: Record | None = None
+    # Each comparison that was set up: its clause, the other run, and the event that it stopped at.
+    comparisons: list[tuple[str, Record, int]] = field(factory=list[tuple[str, Record, int]])
 
 
 def judge(
@@ -43,7 +46,7 @@ def judge(
     use_reference: bool = True,
 ) -> Verdict:
     record = read_trace(simulate(target, scenario, scheduler), target.profile)
-    verdict = Verdict(record.trace, check_invariants(record), tasks=record.trace.count_tasks())
+    verdict = Verdict(record.trace, check_invariants(record), tasks=record.trace.count_tasks(), record=record)
     until = _sound_until(record, verdict.violations)
     if any(violation.clause == "termination" for violation in verdict.violations):
         _refuse_if_endless(target, record.trace)
@@ -130,6 +133,7 @@ class _Comparison:
     def with_reference(self) -> Violation | None:
         trace = self.record.trace
         model = self._run(ReferenceTarget(profile=self.target.profile), trace.scenario, tuple(trace.moves))
+        self.verdict.comparisons.append(("agrees-with-reference", model, self.until))
         violation = compare_with_reference(self.record, model, self.until)
         if violation:
             self.verdict.twin = model.trace
@@ -137,6 +141,7 @@ class _Comparison:
 
     def _with(self, clause: str, target: Target, scenario: Scenario, until: int) -> Violation | None:
         twin = self._run(target, scenario, ())
+        self.verdict.comparisons.append((clause, twin, until))
         violation = compare_twins(clause, self.record, twin, until)
         # A twin that is wrong in itself is no yardstick; a seed of its own will report it.
         if violation is None or _sound_until(twin, check_invariants(twin)) < twin.horizon:
@@ -146,7 +151,9 @@ class _Comparison:
 
     def _with_replay(self) -> Violation | None:
         trace = self.record.trace
-        again = self._run(self.target, trace.scenario, tuple(trace.moves)).trace
+        rerun = self._run(self.target, trace.scenario, tuple(trace.moves))
+        self.verdict.comparisons.append(("deterministic-replay", rerun, self.until))
+        again = rerun.trace
         if again.events == trace.events:
             return None
         pairs = enumerate(zip(trace.events, again.events, strict=False))
