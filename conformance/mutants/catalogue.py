@@ -25,7 +25,7 @@ class Mutant:
         return clause == self.clause and self.symptom in (None, symptom)
 
 
-MUTANTS: dict[str, Mutant] = {}
+REGISTERED: list[Mutant] = []
 
 
 def mutant(clause: str, symptom: str | None, seam: Seam) -> Callable[[Bug], Bug]:
@@ -33,7 +33,7 @@ def mutant(clause: str, symptom: str | None, seam: Seam) -> Callable[[Bug], Bug]
 
     def register(bug: Bug) -> Bug:
         name = re.sub(r"_|(?<=[a-z])(?=[A-Z])", "-", bug.__name__).lower()
-        MUTANTS[name] = Mutant(name, bug.__doc__ or "", clause, symptom, partial(seam, bug))
+        REGISTERED.append(Mutant(name, bug.__doc__ or "", clause, symptom, partial(seam, bug)))
         return bug
 
     return register

@@ -13,11 +13,11 @@ from ...simulator.targets.reference.store import Store
 from ...spec.effects import Signal
 from ...spec.paths import scope_of
 from ...spec.profile import Profile
-from ...spec.program import START
+from ...spec.program import LIST_KINDS, START
 from ...spec.trace import Request
 from .catalogue import mutant
 from .resuming import without_result
-from .seams import Front, Real, each_call, each_graph, front, phase, saver, swap
+from .seams import Front, Real, each_call, front, phase, saver, swap
 
 
 @mutant("order-independence", None, each_call)
@@ -49,19 +49,24 @@ def threads_lose_call_results(context: Context) -> None:
 
 
 @mutant("same-any-durability", None, front)
-class ExitDurabilityLosesEdits(Front):
-    """Under durability 'exit', the values of `update_state` are held back and never saved."""
+class ExitDurabilityLosesInput(Front):
+    """Under durability 'exit', input and edits are held back with their checkpoint and never applied."""
 
     def call(self, request: Request) -> None:
-        lost = request.kind == "update" and self.scenario.durability == "exit"
+        lost = request.kind != "resume" and self.scenario.durability == "exit"
         self.engine.call(evolve(request, values={}) if lost else request)
 
 
-@mutant("same-nested", None, each_graph)
-def subgraph_ignores_breakpoints(graph: Graph) -> None:
-    """A subgraph is run without its own breakpoints."""
-    if graph.parent:
-        graph.program = evolve(graph.program, interrupt_before=(), interrupt_after=())
+@mutant("same-nested", None, phase("prepare_next_tasks"))
+def subgraph_input_is_padded(
+    real: Real[list[Task]], graph: Graph, checkpoint: Checkpoint, scope: str
+) -> list[Task]:
+    """A subgraph is given None for a list that its input leaves out, and the reducer takes it for an item."""
+    tasks = real(graph, checkpoint, scope)
+    for task in tasks:
+        if scope and task.name == START:
+            task.input = {key: [None] for key, kind in graph.kinds.items() if kind in LIST_KINDS} | task.input
+    return tasks
 
 
 @mutant("same-with-idle-sibling", None, each_call)
@@ -95,11 +100,15 @@ def delta_log_misses_input(
 
 
 @mutant("same-streamed", None, front)
-class StreamDropsGoto(Front):
-    """`stream` does not pass on the goto of a resuming Command, though `invoke` does."""
+class StreamAppliesInputTwice(Front):
+    """`stream` applies the input to make its first chunk, and again when the run starts."""
 
     def call(self, request: Request) -> None:
-        self.engine.call(evolve(request, goto=()) if self.scenario.streams else request)
+        if request.kind == "invoke" and self.scenario.streams:
+            kinds = self.scenario.program.kinds()
+            doubled = {key: value * 2 for key, value in request.values.items() if kinds[key] in LIST_KINDS}
+            request = evolve(request, values=request.values | doubled)
+        self.engine.call(request)
 
 
 @mutant("deterministic-replay", "differs", saver)

@@ -45,7 +45,7 @@ def finished_handler_reruns(context: Context) -> None:
     context.profile = evolve(context.profile, reruns_finished_handlers=True)
 
 
-@mutant("unfinished-reruns", "cut short in its body", phase("restore"))
+@mutant("unfinished-reruns", "failed in its body", phase("restore"))
 def error_counts_as_a_result(
     real: Real[list[Task]], tasks: list[Task], pending: PendingWrites, profile: Profile
 ) -> list[Task]:
@@ -55,7 +55,7 @@ def error_counts_as_a_result(
     return real(tasks, pending, profile)
 
 
-@mutant("unfinished-reruns", "cut short in its router", each_call)
+@mutant("unfinished-reruns", "failed in its router", each_call)
 def failed_router_counts_as_done(context: Context) -> None:
     """A node's writes are saved though its router fails, so the resume skips it and its route is lost."""
     real, planned, unrouted = context.phases, list[Task](), dict[str, Writes]()
@@ -75,7 +75,7 @@ def failed_router_counts_as_done(context: Context) -> None:
     swap(context, prepare_next_tasks=prepare_next_tasks, local_read=local_read, commit=commit)
 
 
-@mutant("unfinished-reruns", "cut short in its handler", phase("restore"))
+@mutant("unfinished-reruns", "failed in its handler", phase("restore"))
 def unfinished_handler_is_dropped(real: Real[list[Task]], *arguments: Any) -> list[Task]:
     """A resume knows that a node's error was handled, but does not schedule the handler again."""
     return [task for task in real(*arguments) if task.done or task.path[-1] != HANDLER]

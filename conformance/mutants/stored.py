@@ -55,7 +55,7 @@ def state_shows_one_question(real: Real[list[Pending]], *arguments: Any) -> list
     return real(*arguments)[:1]
 
 
-@mutant(_STATE, "listed twice", phase("pending_questions"))
+@mutant("questions-reported", "listed twice", phase("pending_questions"))
 def subgraph_question_is_listed_twice(
     real: Real[list[Pending]], tasks: Sequence[Task], pending: PendingWrites
 ) -> list[Pending]:

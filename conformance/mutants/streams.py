@@ -1,12 +1,10 @@
 """Bugs in the streams. The run itself is right."""
 
-from typing import Any
-
 from attrs import evolve
 
-from ...engine.checkpoint import Task, Writes
+from ...engine.checkpoint import Checkpoint, Task
+from ...engine.graph import Graph
 from ...engine.phases import Context
-from ...spec.effects import Signal
 from ...spec.trace import Chunk
 from .catalogue import mutant
 from .seams import each_call, relay, stream, swap
@@ -44,7 +42,7 @@ def custom_buffer_is_not_cleared(chunk: Chunk, earlier: list[Chunk]) -> list[Chu
 
 @mutant("stream-custom", "out of order", each_call)
 def custom_buffer_is_a_stack(context: Context) -> None:
-    """Custom chunks are held until a task ends, and then delivered newest first."""
+    """Custom chunks are held until the run has nothing more to plan, and then delivered newest first."""
     real, log, held = context.phases, context.host.log, list[Chunk]()
 
     def hold(chunk: Chunk) -> list[Chunk]:
@@ -53,13 +51,14 @@ def custom_buffer_is_a_stack(context: Context) -> None:
         held.append(chunk)
         return []
 
-    def commit(task: Task, signal: Signal | None, answers: list[Any], handled: bool) -> Writes:
-        while held:
+    def prepare_next_tasks(graph: Graph, checkpoint: Checkpoint, scope: str) -> list[Task]:
+        tasks = real.prepare_next_tasks(graph, checkpoint, scope)
+        while held and not tasks:
             log(held.pop())
-        return real.commit(task, signal, answers, handled)
+        return tasks
 
     relay(context, hold)
-    swap(context, commit=commit)
+    swap(context, prepare_next_tasks=prepare_next_tasks)
 
 
 @mutant("stream-tasks", "a task's start is missing", stream("tasks"))
