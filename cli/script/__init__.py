@@ -1,11 +1,13 @@
 """A finding, as a program that needs only LangGraph."""
 
 from ...conformance import Replay
+from .refusal import CannotExport
 
-
-class CannotExport(Exception):
-    """The message says why."""
+__all__ = ["CannotExport", "export_script"]
 
 
 def export_script(replay: Replay) -> str:
-    raise NotImplementedError
+    # Most replays write no script, and need not wait for the template engine to load.
+    from .assembly import assemble
+
+    return assemble(replay)

@@ -1,0 +1,236 @@
+"""Puts a script together: the graph, the calls, what is compared, and the scaffolding that they need."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from attrs import evolve
+
+from ...conformance import Replay
+from ...conformance.variations import WRAPPER
+from ...conformance.violation import Violation
+from ...spec.clauses import CLAUSES
+from ...spec.features import features_of
+from ...spec.paths import task_path
+from ...spec.program import Program, Sleep, actions_of, programs_in, subgraph_of
+from ...spec.trace import Called, Ended, Started, StateRead, Trace
+from .bodies import Rigging
+from .calls import CallPrinter
+from .decisions import attempts_by_point
+from .episodes import Episode, episodes_of, error_class
+from .graphs import GraphPrinter
+from .naming import Naming
+from .observations import Observation, Observer
+from .order import Order, plan_order
+from .refusal import CannotExport, TooPlain
+from .scaffolding import helpers_for, imports_for, render
+from .source import ASYNC, BLOCKING, Code, Identifiers, block, call, literal, prose
+
+# Whether each engine runs on threads.
+_ENGINES = {"langgraph": False, "langgraph-sync": True}
+_TWINS = {
+    "recovery": "The same calls without the faults.",
+    "retry-like-resume": "The same calls without the failure.",
+    "order-independence": "The same calls in the order that comes by itself.",
+    "same-on-threads": "The same calls through the other of the sync and async APIs.",
+    "same-any-durability": "The same calls with another durability.",
+    "same-nested": "The same graph as a subgraph.",
+    "same-with-idle-sibling": "The same graph with a node that does nothing.",
+    "same-with-delta": "The same graph with DeltaChannel and plain reducers swapped.",
+    "same-streamed": "The same calls with other stream modes.",
+}
+# Real seconds. Several moves fit in a sleep, and many in a timeout.
+_SETTLE, _FORCED_SECOND, _TIMEOUT, _PATIENCE, _LIMIT = 0.05, 0.4, 1.5, 5, 120
+
+
+def assemble(replay: Replay) -> str:
+    if replay.engine not in _ENGINES:
+        raise CannotExport(f"a script runs on LangGraph for Python, and this run was on {replay.engine}")
+    if replay.verdict is None:
+        raise CannotExport(f"this LangGraph lacks {', '.join(sorted(replay.unsupported))}")
+    if (violation := replay.main_violation()) is None:
+        raise CannotExport("the run breaks no clause, so there is nothing to show")
+    if violation.clause == "deterministic-replay":
+        raise CannotExport("two runs differed under one schedule, which only the simulator can hold fixed")
+    script = _Script(replay, replay.verdict.trace, violation)
+    try:
+        # Values that came out alike would hit the cache where the run missed it.
+        return script.print(numbered="cache" in script.features)
+    except TooPlain:
+        return script.print(numbered=True)
+
+
+class _Script:
+    def __init__(self, replay: Replay, trace: Trace, violation: Violation) -> None:
+        self.replay = replay
+        self.trace = trace
+        self.violation = violation
+        self.scenario = trace.scenario
+        self.features = features_of(trace.scenario)
+        self.threads = _ENGINES[replay.engine]
+        self.good_trace = replay.good_run()
+        self.bad = [episode for episode in episodes_of(trace) if episode.at <= violation.at]
+        self.has_twin = violation.clause in _TWINS
+        good = episodes_of(self.good_trace)
+        last_op = self.bad[-1].called.op
+        self.good = (
+            [each for each in good if each.called.op <= last_op] if self.has_twin else good[: len(self.bad)]
+        )
+        self.order = plan_order(replay.target, trace, self.bad[-1].number)
+        self.faults = {turn.move.action for turn in self.order.turns()}
+
+    def print(self, *, numbered: bool) -> str:
+        naming = Naming([*_written(self.trace), *_written(self.good_trace)], numbered=numbered)
+        observer = Observer(self.scenario.program, self.violation, self.bad[-1], naming)
+        if self.has_twin:
+            observation = observer.compare_with_twin()
+        else:
+            observation = observer.observe(self.good[-1] if len(self.good) == len(self.bad) else None)
+        code = self._code(naming, observation)
+        definitions = [*helpers_for("\n".join(code), **self._settings()), *code]
+        page: dict[str, Any] = {
+            "message": "\n".join(map(prose, textwrap.wrap(self.violation.message, 96))),
+            "account": self._account(),
+            "limit": _LIMIT,
+            "definitions": definitions,
+        }
+        standard, langgraph = imports_for(render("script", standard=[], langgraph=[], **page))
+        return render("script", standard=standard, langgraph=langgraph, **page)
+
+    def _account(self) -> list[str]:
+        clause = CLAUSES[self.violation.clause]
+        versions = ", ".join(f"{name} {version}" for name, version in self.replay.versions.items())
+        paragraphs = [f"The rule ({clause.id}, {clause.level}): {clause.rule}", f"Seen with {versions}."]
+        return [prose(line) for paragraph in paragraphs for line in textwrap.wrap(paragraph, 96)]
+
+    def _rigging(self, observation: Observation) -> Rigging:
+        failing = frozenset(turn.name for turns in self.order.failures.values() for turn in turns)
+        rigging = Rigging(
+            observation.probe, bool(self.order.forced), failing, cached="cache" in self.features
+        )
+        if self.order.forced:
+            rigging.second = _FORCED_SECOND
+        if "stall" in self.faults:
+            timed = any(_timed_nodes(self.scenario.program))
+            rigging.node_timeout = _TIMEOUT if timed else rigging.node_timeout
+            rigging.step_timeout = 2 * _TIMEOUT if timed else _TIMEOUT
+        return rigging
+
+    def _code(self, naming: Naming, observation: Observation) -> list[str]:
+        scenario, rigging = self.scenario, self._rigging(observation)
+        same_program = self.good_trace.scenario.program == scenario.program
+        attempts = attempts_by_point([self.trace, self.good_trace] if same_program else [self.trace])
+        graphs = GraphPrinter(attempts, naming, rigging, Identifiers(), self.threads)
+        build = graphs.print_builder(scenario.program, self._graph_options(gated=True))
+        dialect = BLOCKING if self.threads else ASYNC
+        raising = _raising(self.bad) | (set[int]() if self.has_twin else _raising(self.good))
+        timed = list(_timed_nodes(scenario.program))
+        if self.has_twin and self.violation.symptom == "outcome":
+            raising.add(self.bad[-1].number)
+        calls = CallPrinter(
+            scenario, self.bad, self.order, dialect, rigging, raising, timed, adapts=self.has_twin
+        )
+        lines = calls.print_calls(build, observation)
+        label = f"After call {len(self.bad)}, {observation.label}:"
+        twin: list[str] = []
+        expected = observation.expected
+        if self.has_twin:
+            twin, expected = [self._twin(graphs, calls, build, observation)], Code("expected")
+        lines += [
+            "",
+            f"observed = {observation.expression}",
+            call("report", label, expected, Code("observed")),
+        ]
+        main = block(f"{dialect.define} main({'expected' * self.has_twin})", lines)
+        first = ("twin()" if self._twin_threads() else "asyncio.run(twin())") if self.has_twin else ""
+        start = f"main({first})" if self.threads else f"asyncio.run(main({first}))"
+        return [*graphs.definitions, *twin, main, start]
+
+    def _twin_threads(self) -> bool:
+        return self.threads != (self.violation.clause == "same-on-threads")
+
+    def _twin(self, graphs: GraphPrinter, calls: CallPrinter, build: str, observation: Observation) -> str:
+        scenario, threads = self.good_trace.scenario, self._twin_threads()
+        unspoken = f"{WRAPPER}|" if self.violation.clause == "same-nested" else ""
+        if scenario.program != self.scenario.program or threads != self.threads:
+            attempts = attempts_by_point([self.good_trace])
+            # It adds to the same list of definitions.
+            other = evolve(graphs, attempts=attempts, rigging=Rigging(), threads=threads, unspoken=unspoken)
+            build = other.print_builder(scenario.program, self._graph_options(gated=False))
+        dialect = BLOCKING if threads else ASYNC
+        raising = _raising(self.good) | (
+            {self.good[-1].number} if self.violation.symptom == "outcome" else set[int]()
+        )
+        printer = CallPrinter(scenario, self.good, Order(), dialect, calls.rigging, raising, [], unspoken)
+        lines = [f'"""{_TWINS[self.violation.clause]}"""', *printer.print_calls(build, observation)]
+        return block(f"{dialect.define} twin()", [*lines, f"return {observation.expression}"])
+
+    def _graph_options(self, *, gated: bool) -> dict[str, Code]:
+        nodes = [node for program in programs_in(self.scenario.program) for node in program.nodes]
+        # A task of a dead process could wake from a sleep, and have its result saved.
+        wakes = "crash" in self.faults and any(
+            isinstance(each, Sleep) for n in nodes for each in actions_of(n)
+        )
+        options: dict[str, Code] = {}
+        if self.scenario.saver != "none":
+            own = gated and (self.scenario.saver == "slow" or wakes)
+            options["checkpointer"] = Code("Saver()" if own else "InMemorySaver()")
+        if "cache" in self.features:
+            options["cache"] = Code("InMemoryCache()")
+        return options
+
+    def _settings(self) -> dict[str, Any]:
+        """What the helpers' template asks about."""
+        episodes = [*self.bad, *self.good]
+        errors = {each.raised for each in episodes if each.raised}
+        errors |= {error_class(each.state.error) for each in episodes if each.state and each.state.error}
+        errors |= {error_class(end.error) for each in episodes for end in each.all(Ended) if end.error}
+        errors |= {"SaverDown"} if self.faults & {"reject", "lose_ack"} else set[str]()
+        errors |= {
+            error_class(end)
+            for fault, end in (("cancel", "cancelled"), ("drain", "drained"))
+            if fault in self.faults
+        }
+        blocking = [("def", "", "hold")] * (self.threads or "sync-node" in self.features)
+        return {
+            "threads": self.threads,
+            "errors": literal(sorted(errors)),
+            "streams": bool(self.scenario.streams),
+            "subgraphs": "subgraphs" in self.scenario.streams,
+            "slow": self.scenario.saver == "slow",
+            "saver_dialects": [("async def", "a", "await gate")] * (not self.threads) + blocking,
+            "loses_acks": "lose_ack" in self.faults,
+            "crashes": "crash" in self.faults,
+            "hangs": any(each.returned.outcome == "hung" for each in episodes),
+            "moves": any(self.order.forced.values()),
+            "settle": _SETTLE,
+            "patience": round(_PATIENCE / _SETTLE),
+        }
+
+
+def _raising(episodes: list[Episode]) -> set[int]:
+    """An error that is lost in one run may be raised in another, so any failure counts."""
+    return {each.number for each in episodes if each.raised or any(end.error for end in each.all(Ended))}
+
+
+def _timed_nodes(program: Program, scope: str = "") -> Iterator[str]:
+    for node in program.nodes:
+        if node.timeout:
+            yield task_path(scope, node.name)
+        if child := subgraph_of(node):
+            yield from _timed_nodes(child.program, task_path(scope, node.name))
+
+
+def _written(trace: Trace) -> Iterator[Any]:
+    for event in trace.events:
+        match event:
+            case Called():
+                yield event.request.values
+            case Started():
+                yield event.read
+            case Ended(result=result) if result:
+                yield result.writes
+            case StateRead():
+                yield event.snapshot.values
+            case _:
+                pass

@@ -1,0 +1,325 @@
+"""The one thing that a script prints and compares.
+
+It is as narrow as the violation allows, so that an engine may differ in anything else. The
+violation's own evidence is used where it says enough; otherwise the good run is asked.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple, cast
+
+from attrs import frozen
+
+from ...conformance.violation import Violation
+from ...spec.paths import HANDLER
+from ...spec.program import LASTING_KINDS, Program
+from ...spec.trace import (
+    Answered,
+    Asked,
+    ChildReturned,
+    Chunk,
+    Event,
+    HistoryRead,
+    Reread,
+    Returned,
+    Snapshot,
+    Started,
+    StateRead,
+)
+from ...spec.values import Values
+from .episodes import Episode, error_class
+from .naming import ROUTER, Naming, payload_of, point_of, question_of
+from .refusal import TooPlain
+from .source import Code, call, literal
+
+HANDLER_NODE = "__error_handler__"
+# What `Fork` and `Update` count when they go back.
+STEP_SOURCES = ("input", "loop", "update")
+
+
+class Probe(NamedTuple):
+    """A line in one body that appends to the script's list `seen`."""
+
+    point: str
+    kind: Literal["run", "read", "reread", "answer", "output"]
+    # A state key, or a question.
+    subject: str = ""
+
+
+@frozen
+class Observation:
+    """`expression` may use `result`, `state`, `history` and `seen`, as they are after the last call."""
+
+    label: str
+    expression: str
+    expected: Any
+    probe: Probe | None = None
+
+
+class Observer:
+    def __init__(self, program: Program, violation: Violation, bad: Episode, naming: Naming) -> None:
+        self.program = program
+        self.violation = violation
+        self.bad = bad
+        self.event: Event = bad.events[min(violation.at - bad.at, len(bad.events) - 1)]
+        self.naming = naming
+
+    def observe(self, good: Episode | None) -> Observation:
+        for found in (self._from_evidence(), self._from_difference(good) if good else iter(())):
+            for observation in found:
+                return observation
+        raise TooPlain("nothing that a program can see of this call differs from the good run")
+
+    def compare_with_twin(self) -> Observation:
+        """Twins are both run, so nothing is expected beforehand."""
+        violation = self.violation
+        expected, observed = violation.expected, violation.observed
+        match violation.symptom:
+            case "outcome":
+                return Observation("how the call ends", "ending(result)", None)
+            case "questions":
+                return Observation(
+                    "the pending interrupts", "sorted(i.value for i in state.interrupts)", None
+                )
+            case "next":
+                return Observation("state.next", "sorted(state.next)", None)
+            case _:
+                source = "state.values" if self.bad.state else "result"
+                for key, _ in self._differing(expected or {}, observed or {}):
+                    return Observation(f"{key} in {source}", self._value(source, key), None)
+        raise TooPlain("the twins differ in nothing that a program can see")
+
+    def _from_evidence(self) -> Iterator[Observation]:
+        violation, event = self.violation, self.event
+        clause, expected, observed = violation.clause, violation.expected, violation.observed
+        if clause == "termination":
+            yield Observation("the call hangs", 'result == "hung"', False)
+        elif isinstance(event, Returned) and clause in ("no-spurious-error", "handler-absorbs-error"):
+            ending = self.bad.ending
+            yield Observation(f"the call {ending}", f"ending(result) == {literal(ending)}", False)
+        elif isinstance(event, Returned) and clause == "failure-surfaces":
+            raised = 'ending(result) not in ("returned", "raised GraphDrained")'
+            yield Observation("the failure is raised to the caller", raised, True)
+        elif isinstance(event, StateRead) and event.snapshot.error:
+            error = error_class(event.snapshot.error)
+            yield Observation(f"get_state raises {error}", f"type(state).__name__ == {literal(error)}", False)
+        elif clause in ("questions-reported", "state-shows-waiting-tasks"):
+            yield from self._report()
+        elif clause.startswith("stream-"):
+            yield from self._stream(clause.removeprefix("stream-"))
+        elif isinstance(event, Answered):
+            probe = Probe(point_of(event.who.task), "answer", question_of(event.question))
+            alike = [each for each in self._answers(self.bad, probe) if each.answer == event.answer]
+            rightly = sum(each.question != event.question for each in alike)
+            label = f"times that {probe.subject} is answered with {event.answer!r}"
+            yield Observation(label, call("seen.count", event.answer), rightly, probe)
+        elif clause == "untracked-never-saved":
+            held = event.read if isinstance(event, Started) else cast(Snapshot, self.bad.state).values
+            yield from self._values({}, {key: value for key, value in held.items() if value == observed})
+        elif isinstance(expected, dict) and isinstance(observed, dict):
+            yield from self._values(cast(Values, expected), cast(Values, observed))
+
+    def _differing(self, expected: Values, observed: Values) -> Iterator[tuple[str, Any]]:
+        for key in dict.fromkeys([*observed, *expected]):
+            wanted = self.naming.rename(expected.get(key))
+            if wanted != self.naming.rename(observed.get(key)):
+                yield key, wanted
+
+    def _value(self, source: str, key: str) -> str:
+        if self.program.style == "entrypoint":
+            return f"{source} if isinstance({source}, str) else None"
+        return call("value", Code(source), key)
+
+    def _values(self, expected: Values, observed: Values) -> Iterator[Observation]:
+        event = self.event
+        for key, wanted in self._differing(expected, observed):
+            if isinstance(event, Started | Reread | ChildReturned):
+                part = event.part if isinstance(event, Started) else "node"
+                point = point_of(event.who.task, part)
+                alike = [
+                    each
+                    for each in self.bad.all(type(event))
+                    if point_of(each.who.task, getattr(each, "part", "node")) == point
+                ]
+                nth = [each is event for each in alike].index(True)
+                if isinstance(event, Reread):
+                    probe = Probe(point, "reread", key)
+                    yield Observation(f"{key} changes while {point} runs", "any(seen)", False, probe)
+                    continue
+                kind, verb = ("read", "reads") if isinstance(event, Started) else ("output", "gets back")
+                expression = f"seen[{nth}] if len(seen) > {nth} else {literal('nothing: it did not run')}"
+                yield Observation(
+                    f"what {point} {verb} for {key}", expression, wanted, Probe(point, kind, key)
+                )
+            elif isinstance(event, HistoryRead):
+                yield from self._history(event, observed, key, wanted)
+            else:
+                from_result = isinstance(event, Returned) or self.violation.symptom == "result"
+                source = "result" if from_result else "state.values"
+                if self.violation.symptom == "latest state":
+                    # Either of the two may be the one that is wrong.
+                    wanted = Code(self._value("result", key))
+                yield Observation(f"{key} in {source}", self._value(source, key), wanted)
+
+    def _history(self, read: HistoryRead, observed: Values, key: str, wanted: Any) -> Iterator[Observation]:
+        for snapshot in read.snapshots:
+            if f" step {snapshot.step} " in self.violation.message and snapshot.values.get(
+                key
+            ) == observed.get(key):
+                alike = [each for each in read.snapshots if each.step == snapshot.step][::-1]
+                stored = f'[s for s in history if s.metadata["step"] == {snapshot.step}]'
+                source = f"{stored}[{-1 - alike.index(snapshot)}].values"
+                label = f"{key} in the stored checkpoint of step {snapshot.step}"
+                yield Observation(label, self._value(source, key), wanted)
+
+    def _report(self) -> Iterator[Observation]:
+        violation = self.violation
+        expected, observed = violation.expected, violation.observed
+        if "task" in violation.symptom:
+            yield from _counts("state.next", "state.next", expected, observed)
+            return
+        by_call = violation.clause == "questions-reported"
+        teller = "the call's interrupts" if by_call else "state.interrupts"
+        listed = f"[i.value for i in {'interrupts(result)' if by_call else 'state.interrupts'}]"
+        if violation.symptom == "question missing":
+            # A task that waits on several questions need only show one.
+            owner = point_of(violation.task or "")
+            own = sorted(
+                {
+                    question_of(text)
+                    for text in expected
+                    if point_of(text.rpartition("?")[0].partition("|")[0]) == owner
+                }
+            )
+            shown = sum(question_of(text) in own for text in observed)
+            expression = f"sum(text in {literal(own)} for text in {listed}) > {shown}"
+            yield Observation(f"the question of {violation.task} is among {teller}", expression, True)
+            return
+        rightly = [question_of(text) for text in set(observed) if text in expected]
+        for text, count in (Counter(map(question_of, observed)) - Counter(rightly)).items():
+            allowed = max(sum(question_of(each) == text for each in set(expected)), 0)
+            label = f"a stale or repeated {text} is among {teller}"
+            limit = allowed if allowed < rightly.count(text) + count else rightly.count(text)
+            yield Observation(label, f"{listed}.count({literal(text)}) > {limit}", False)
+
+    def _stream(self, mode: str) -> Iterator[Observation]:
+        violation, rename = self.violation, self.naming.rename
+        expected, observed = violation.expected, violation.observed
+        chunks, label = call("chunks", Code("result"), mode), f"the {mode} stream"
+        if mode == "custom":
+            wanted, told = list(map(payload_of, expected)), list(map(payload_of, observed))
+            yield from _counts(label, chunks, wanted, told)
+            for task in dict.fromkeys(text.rpartition("!")[0] + "!" for text in wanted):
+                own = [text for text in wanted if text.startswith(task)]
+                if own != [text for text in told if text.startswith(task)]:
+                    yield Observation(label, f"[c for c in {chunks} if c.startswith({literal(task)})]", own)
+        elif mode == "tasks":
+            test = "in" if "start" in violation.symptom else "not in"
+            names = f'[c["name"] for c in {chunks} if "input" {test} c]'
+            label = f"the {'starts' if test == 'in' else 'ends'} in {label}"
+            wanted, told = Counter(map(_node_name, expected)), list(map(_node_name, observed))
+            yield from _counts(label, names, wanted.elements(), [each for each in told if each in wanted], 1)
+        elif mode == "updates":
+            yield from self._updates(chunks)
+        elif mode == "values":
+            keys = [key.name for key in self.program.keys if key.kind in LASTING_KINDS]
+            shown = f"[[{', '.join(self._value('c', key) for key in keys)}] for c in {chunks}]"
+            for state in reversed(rename(expected)):
+                if state not in rename(observed):
+                    row = literal([state.get(key) for key in keys])
+                    yield Observation(f"{label} shows {state}", f"{row} in {shown}", True)
+        elif isinstance(expected, int):
+            ids = f'{{c["config"]["configurable"]["checkpoint_id"] for c in {chunks}}}'
+            yield Observation(f"{label} reports {expected} checkpoints", f"len({ids}) >= {expected}", True)
+        else:
+            told = [each.data for each in self.bad.all(Chunk) if each.mode == mode]
+            for key, wanted in self._differing(expected, observed):
+                nth = [each.get(key) for each in told].index(observed.get(key))
+                yield Observation(f"{key} in {label}", self._value(f'{chunks}[{nth}]["values"]', key), wanted)
+
+    def _updates(self, chunks: str) -> Iterator[Observation]:
+        expected, observed = self.violation.expected, self.violation.observed
+        fresh = f'[name for c in {chunks} if "__metadata__" not in c for name in c]'
+        wanted, told = ([_node_name(name) for name, _ in each] for each in (expected, observed))
+        yield from _counts("the updates stream", fresh, wanted, told)
+        for name in dict.fromkeys(name for name, _ in expected):
+            own, shown = ([data for by, data in each if by == name] for each in (expected, observed))
+            for nth, (data, other) in enumerate(zip(own, shown, strict=False)):
+                node = literal(_node_name(name))
+                source = f"[c[{node}] for c in {chunks} if {node} in c][{nth}]"
+                for key, value in self._differing(data, other):
+                    yield Observation(f"{key} in the update of {name}", self._value(source, key), value)
+
+    def _from_difference(self, good: Episode) -> Iterator[Observation]:
+        bad, violation = self.bad, self.violation
+        task = point_of(violation.task) if violation.task else None
+        if isinstance(self.event, Asked):
+            probe = Probe(point_of(self.event.who.task), "answer", question_of(self.event.question))
+            wanted, given = ([each.answer for each in self._answers(run, probe)] for run in (good, bad))
+            if wanted != given:
+                yield Observation(f"the answers that {probe.subject} gets", "seen", wanted, probe)
+        elif task and violation.clause not in ("no-spurious-error", "failure-surfaces"):
+            where = violation.symptom.rpartition(" ")[2]
+            yield from self._runs(good, [task + {"router": ROUTER, "handler": HANDLER}.get(where, ""), task])
+        aspects = {
+            "outcome": self._ending(good),
+            "next tasks": self._waiting(good),
+            "questions": self._questions(good),
+            "tasks run": self._runs(good, self._points(good)),
+            "tasks' inputs": self._reads(good),
+        }
+        yield from aspects.get(violation.symptom, ())
+        for aspect in ("outcome", "tasks run", "tasks' inputs", "next tasks", "questions"):
+            yield from aspects[aspect]
+
+    def _points(self, good: Episode) -> list[str]:
+        started = [*good.all(Started), *self.bad.all(Started)]
+        return list(dict.fromkeys(point_of(each.who.task, each.part) for each in started))
+
+    def _ending(self, good: Episode) -> Iterator[Observation]:
+        if good.ending != self.bad.ending:
+            yield Observation("how the call ends", "ending(result)", good.ending)
+
+    def _runs(self, good: Episode, points: list[str]) -> Iterator[Observation]:
+        for point in points:
+            if (wanted := len(good.starts(point))) != len(self.bad.starts(point)):
+                yield Observation(f"runs of {point}", "len(seen)", wanted, Probe(point, "run"))
+
+    def _reads(self, good: Episode) -> Iterator[Observation]:
+        for point in self._points(good):
+            runs = [
+                [each.read for each in run.starts(point) if each.part != "function"]
+                for run in (good, self.bad)
+            ]
+            for key in dict.fromkeys(key for reads in runs for read in reads for key in read):
+                wanted, read = (
+                    sorted(self.naming.rename([r.get(key) for r in each]), key=repr) for each in runs
+                )
+                if wanted != read:
+                    probe = Probe(point, "read", key)
+                    yield Observation(
+                        f"what {point} reads for {key}", "sorted(seen, key=repr)", wanted, probe
+                    )
+
+    def _waiting(self, good: Episode) -> Iterator[Observation]:
+        if good.state and self.bad.state:
+            yield from _counts("state.next", "state.next", good.state.next, self.bad.state.next)
+
+    def _questions(self, good: Episode) -> Iterator[Observation]:
+        if good.state and self.bad.state:
+            wanted, told = ([question_of(q.text) for q in s.questions] for s in (good.state, self.bad.state))
+            yield from _counts("state.interrupts", "[i.value for i in state.interrupts]", wanted, told)
+
+    def _answers(self, run: Episode, probe: Probe) -> list[Answered]:
+        return [each for each in run.all(Answered) if question_of(each.question) == probe.subject]
+
+
+def _counts(label: str, items: str, expected: Any, observed: Any, ways: int = 2) -> Iterator[Observation]:
+    """Of an item that is missing or, looking both `ways`, one too many."""
+    wanted, told = Counter[str](expected), Counter[str](observed)
+    for item in [*(wanted - told), *((told - wanted) if ways == 2 else ())]:
+        yield Observation(f"times that {item} is in {label}", call(f"{items}.count", item), wanted[item])
+
+
+def _node_name(name: str) -> str:
+    return HANDLER_NODE + name.removesuffix(HANDLER) if name.endswith(HANDLER) else name
