@@ -1,17 +1,21 @@
 """From an engine's name to its target."""
 
 import difflib
+import shlex
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
 
+from ..simulator.adapter import Engine
 from ..simulator.target import Target
 from ..simulator.targets.reference import ReferenceTarget
-from ..spec.errors import BadInput
+from ..spec.errors import BadInput, HarnessError
 from .loading import load_object
 from .mutants import MUTANTS, mutant_target
 
 _MUTANT = "mutant:"
+_EXEC = "exec:"
+_OTHER_FORMS = "mutant:NAME, module:name or exec:COMMAND"
 
 
 def _langgraph(*, threads: bool) -> Target:
@@ -22,10 +26,26 @@ def _langgraph(*, threads: bool) -> Target:
     return LangGraphTarget(threads=threads)
 
 
+def _langgraph_js() -> Target:
+    from ..simulator.targets.langgraph_js import langgraph_js_target
+
+    return langgraph_js_target()
+
+
+def _sanctum() -> Target:
+    if find_spec("sanctum") is None:
+        raise BadInput("sanctum is not installed; run: pip install sanctum-engine")
+    from ..simulator.targets.sanctum import Sanctum
+
+    return _adapted("sanctum", Sanctum())
+
+
 _ENGINES: dict[str, Callable[[], Target]] = {
     "reference": ReferenceTarget,
     "langgraph": lambda: _langgraph(threads=False),
     "langgraph-sync": lambda: _langgraph(threads=True),
+    "langgraph-js": _langgraph_js,
+    "sanctum": _sanctum,
 }
 
 
@@ -37,20 +57,50 @@ def is_built_in(name: str) -> bool:
 def find_engine(name: str) -> Target:
     if name in _ENGINES:
         return _ENGINES[name]()
+    if name.startswith(_EXEC):
+        return _command_target(name.removeprefix(_EXEC))
     mutants = name.removeprefix(_MUTANT).split("+")
     if name.startswith(_MUTANT) and all(each in MUTANTS for each in mutants):
         return mutant_target(mutants)
     if ":" in name and not name.startswith(_MUTANT):
         return _users_target(name)
     nearest = difflib.get_close_matches(name, [*_ENGINES, *(_MUTANT + each for each in MUTANTS)], n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"try {', '.join(_ENGINES)} or mutant:NAME"
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"try {', '.join(_ENGINES)}, {_OTHER_FORMS}"
     raise BadInput(f"there is no engine {name!r}; {hint}")
+
+
+def _command_target(command: str) -> Target:
+    from ..simulator.targets.stdio import StdioTarget
+
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise BadInput(f"cannot read the command {command!r}: {error}") from None
+    if not words:
+        raise BadInput("exec: needs a command, as in 'exec:node adapter.js'")
+    return StdioTarget(words)
 
 
 def _users_target(name: str) -> Target:
     found: Any = load_object(name)
-    if callable(found) and (isinstance(found, type) or not hasattr(found, "open")):
-        found = found()
-    if not isinstance(found, Target):
-        raise BadInput(f"{name} is neither a pregelsim.simulator.target.Target nor a factory for one")
-    return found
+    if callable(found) and (isinstance(found, type) or not isinstance(found, Target | Engine)):
+        try:
+            found = found()
+        except (BadInput, HarnessError):
+            raise
+        except Exception as error:
+            raise BadInput(f"calling {name} raised {type(error).__name__}: {error}") from error
+    if isinstance(found, Target):
+        return found
+    if isinstance(found, Engine):
+        return _adapted(name, found)
+    missing = ", ".join(each for each in ("features", "errors", "build") if not hasattr(found, each))
+    raise BadInput(
+        f"{name} is no pregelsim.simulator.adapter.Engine, nor a factory for one: it lacks {missing}"
+    )
+
+
+def _adapted(name: str, engine: Engine) -> Target:
+    from ..simulator.targets.adapted import AdaptedTarget
+
+    return AdaptedTarget(name, engine)

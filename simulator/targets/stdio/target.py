@@ -1,0 +1,39 @@
+"""The target behind `exec:COMMAND`."""
+
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+
+from ....spec.scenario import Scenario
+from ...stage import Stage
+from ...target import Session, Target
+from .link import Link
+from .session import StdioSession
+
+
+class StdioTarget:
+    """One process serves all its runs. It ends with this object, or with us."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        self.command = command
+        self.link = Link(command)
+        hello = self.link.hello
+        self.name = hello.name
+        self.profile = hello.profile
+        self.features = frozenset(hello.features)
+
+    def versions(self) -> dict[str, str]:
+        return self.link.hello.versions
+
+    def counterpart(self) -> Target | None:
+        return None
+
+    @contextmanager
+    def open(self, scenario: Scenario, stage: Stage) -> Generator[Session]:
+        if not self.link.process.running:
+            self.link = Link(self.command)
+        try:
+            yield StdioSession(self.link, scenario, stage)
+        except BaseException:
+            # It may be in the middle of a turn.
+            self.link.process.stop()
+            raise
