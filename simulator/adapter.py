@@ -37,7 +37,7 @@ CORE = frozenset({"router", "loop"})
 # What can be declared through this interface. For the rest there are `Target` and the stdio protocol.
 OFFERED = CORE.union(
     ("fold", "ephemeral", "any", "topic", "accumulate", "constant", "stray-write"),
-    ("goto", "send", "join", "defer", "max-concurrency", "new-input"),
+    ("goto", "send", "send-state", "join", "defer", "max-concurrency", "new-input"),
     ("sleep", "planned-failure", "fail", "cancel", "retry", "node-timeout", "step-timeout", "stall"),
     ("saver", "slow-saver", "crash", "reject", "lose_ack"),
 )

@@ -26,12 +26,20 @@ class Sanctum:
         conduits = {key: sanctum.Conduit() for key in graph.keys}
         conduits |= {key: sanctum.Conduit(reducer) for key, reducer in graph.reducers.items()}
         ritual = sanctum.Ritual(sanctum.AetherSchema(conduits))
-        for node in graph.nodes:
+        for node in _reachable(graph):
             _add_node(ritual, node)
         for name in graph.entry:
             ritual.set_entry_point(name)
         rite = ritual.compile(graph.recursion_limit, graph.store and _Codex(graph.store))
         return lambda values: rite.ainvoke(values, invocation_id="thread")
+
+
+def _reachable(graph: Graph) -> list[Node]:
+    """sanctum refuses a graph with a node that nothing leads to, and such a node would never run."""
+    reached = set(graph.entry)
+    for _ in graph.nodes:
+        reached.update(*[node.edges for node in graph.nodes if node.name in reached])
+    return [node for node in graph.nodes if node.name in reached]
 
 
 def _add_node(ritual: Any, node: Node) -> None:

@@ -109,7 +109,8 @@ def _effect(
         case messages.Call():
             return CallAll([_call(function) for function in instruction.functions])
         case messages.Invoke():
-            assert isinstance(work, Node) and (subgraph := subgraph_of(work))
+            subgraph = subgraph_of(work) if isinstance(work, Node) else None
+            assert subgraph is not None
             return InvokeChild(subgraph, read_values(instruction.input))
 
 

@@ -4,8 +4,6 @@ The two sides take turns. We send one line, an `Orders`; the adapter carries out
 lets the engine run until nothing can move, and sends one line back, a `Report`.
 """
 
-# msgspec copies an empty default for each instance.
-# ruff: noqa: RUF012
 
 from __future__ import annotations
 
