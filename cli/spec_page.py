@@ -17,8 +17,7 @@ def spec_page() -> str:
     parts = [_INTRODUCTION]
     for number, (title, clauses) in enumerate(SECTIONS.items(), 1):
         parts.append(f"## {number}. {title}\n")
-        parts += [
-            f"### {clause.id}\n\n**{NUMBERS[clause.id]}, {clause.level}.** {clause.rule}\n\n*Why:* {clause.reason}\n"
-            for clause in clauses
-        ]
+        for clause in clauses:
+            rule = f"**{NUMBERS[clause.id]}, {clause.level}.** {clause.rule}"
+            parts.append(f"### {clause.id}\n\n{rule}\n\n*Why:* {clause.reason}\n")
     return "\n".join(parts)

@@ -75,6 +75,9 @@ class _Reader:
             # There is no telling which checkpoint it went to, or what its task should read beside START.
             if self.state.error or (request.goto and self.state.source in ("input", "fork")):
                 self.record.horizon = min(self.record.horizon, at)
+        if request.kind == "fork" and request.values and request.checkpoint == self.state.checkpoint:
+            # An engine may take that for a Command to the latest checkpoint, which it also is.
+            self.record.horizon = min(self.record.horizon, at)
         if request.kind == "fork":
             self.forgotten.update(self.steps)
             self.steps, self.tasks, self.cursor_at = {}, {}, {None: None}

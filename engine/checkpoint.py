@@ -5,7 +5,7 @@ from typing import Any, Literal
 from attrs import define, evolve, field
 from xxhash import xxh3_128_hexdigest
 
-from ..spec.trace import Actor
+from ..spec.trace import Actor, Send
 from ..spec.values import Values
 
 Writes = list[tuple[str, Any]]
@@ -56,12 +56,9 @@ class Checkpoint:
     # For a subgraph, the id of the parent's task that it runs in.
     owner: str = ""
 
-    def without(self, channels: frozenset[str]) -> "Checkpoint":
-        return evolve(
-            self,
-            channel_values={name: held for name, held in self.channel_values.items() if name not in channels},
-            updated_channels=None,
-        )
+    def without(self, untracked: frozenset[str]) -> "Checkpoint":
+        held = dict(without_untracked(list(self.channel_values.items()), untracked))
+        return evolve(self, channel_values=held, updated_channels=None)
 
 
 @define
@@ -80,6 +77,19 @@ class Task:
 def task_id(checkpoint: int, task: str) -> str:
     """The same on every resume from a checkpoint, and new on a fork, which has its own checkpoint."""
     return xxh3_128_hexdigest(task.encode(), checkpoint)
+
+
+def without_untracked(writes: Writes, untracked: frozenset[str]) -> Writes:
+    """What may be saved. A Send can carry an untracked value in its argument, too."""
+
+    def scrubbed(send: Send) -> Send:
+        return Send(send.node, {key: value for key, value in send.arg.items() if key not in untracked})
+
+    return [
+        (channel, list(map(scrubbed, value)) if channel == TASKS else value)
+        for channel, value in writes
+        if channel not in untracked
+    ]
 
 
 def marker(writes: Writes, name: str) -> Any:

@@ -8,7 +8,18 @@ from ..spec.effects import Cancelled, Failure, InvokeChild, Signal
 from ..spec.paths import CALLER, task_path
 from ..spec.trace import OUT_OF_STEPS, Chunk
 from ..spec.values import Values, visible
-from .checkpoint import COMMANDS, NO_WRITES, PAUSED, PULL, Checkpoint, PendingWrites, Source, Task, Writes
+from .checkpoint import (
+    COMMANDS,
+    NO_WRITES,
+    PAUSED,
+    PULL,
+    Checkpoint,
+    PendingWrites,
+    Source,
+    Task,
+    Writes,
+    without_untracked,
+)
 from .commands import apply_commands, merge_commands
 from .graph import Graph
 from .host import Process, Stored
@@ -72,8 +83,10 @@ class PregelLoop:
             self.seen_version = self.checkpoint.version
         self._emit_values()
 
-    def fork(self) -> None:
+    def fork(self, command: Writes) -> None:
         """Tasks of a new checkpoint have new ids, so nothing that the old ones recorded is reused."""
+        if command:
+            self.pending[COMMANDS] = merge_commands(self.graph, self.pending.get(COMMANDS, []), command)
         self.apply_commands()
         self.checkpoint = evolve(self.checkpoint)
         self.put_checkpoint("fork", [])
@@ -199,7 +212,7 @@ class PregelLoop:
             self._emit_values()
 
     def _record(self, task_id: str) -> None:
-        tracked = [write for write in self.pending[task_id] if write[0] not in self.graph.untracked]
+        tracked = without_untracked(self.pending[task_id], self.graph.untracked)
         self.persistence.put_writes(task_path(self.scope, CALLER), self.checkpoint.id, task_id, tracked)
 
     def _emit_values(self) -> None:

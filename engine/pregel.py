@@ -1,6 +1,6 @@
 """What a caller can do to a thread: invoke it, read its state and history, and update it."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from attrs import define
 
@@ -50,10 +50,10 @@ def invoke(context: Context, graph: Graph, given: Values | Command) -> Process[O
     return (yield from _run(loop))
 
 
-def fork(context: Context, graph: Graph, checkpoint: int) -> Process[Output]:
+def fork(context: Context, graph: Graph, checkpoint: int, update: Values) -> Process[Output]:
     loop = _root_loop(context, graph)
     yield from loop.load(checkpoint)
-    loop.fork()
+    loop.fork(list(update.items()))
     return (yield from _run(loop))
 
 
@@ -129,7 +129,9 @@ def _writes_as(
     if node.spec and node.spec.router:
         view = context.phases.local_read(graph, checkpoint, writes, context.profile)
         who = Actor(as_node, checkpoint.id, checkpoint.step + 1)
-        routing: Any = run_router(node.spec.router, graph.kinds, who, view, context.host.log)
+        routing = cast(
+            Process[Result], run_router(node.spec.router, graph.kinds, who, view, context.host.log)
+        )
         # A router's only effect is its gate, which the host takes as it is.
         writes += graph.result_writes((yield from routing))
     return writes

@@ -26,7 +26,7 @@ from ..spec.scenario import StreamMode
 from ..spec.schedule import NODE_TIMEOUT, RETRY_INTERVAL, STEP_TIMEOUT
 from ..spec.trace import NODE_TIMED_OUT, STEP_TIMED_OUT, Chunk, Result
 from ..spec.values import Values, fingerprint
-from .checkpoint import NO_WRITES, RETURN, Checkpoint, PendingWrites, Task, Writes, marker
+from .checkpoint import NO_WRITES, RETURN, Checkpoint, PendingWrites, Task, Writes, marker, without_untracked
 from .graph import Graph
 from .host import Crew, Process, supervise
 from .persistence import Persistence
@@ -254,7 +254,7 @@ class PregelRunner:
         task.done = signal is None or handled
         record: Writes = self.context.phases.commit(task, signal, answers, handled)
         if untracked := self.graph.untracked:
-            record = [write for write in record if write[0] not in untracked] or [(NO_WRITES, None)]
+            record = without_untracked(record, untracked) or [(NO_WRITES, None)]
         self.pending[task.id] = record
         self.persistence.put_writes(task.who.task, self.checkpoint.id, task.id, record)
 

@@ -25,7 +25,7 @@ from .target import Target
 
 _MAX_RECOVERY_CALLS = 12
 # A cycle with a breakpoint in it can ask to be resumed for ever.
-_MAX_FINISHING_OPS = 8
+_MAX_FINISHING_OPS = 5
 
 
 def simulate(target: Target, scenario: Scenario, scheduler: Scheduler) -> Trace:
@@ -120,7 +120,11 @@ class _Caller:
                 )
             case Fork():
                 checkpoint = self._look_back(op.back)
-                return None if checkpoint is None else Request("fork", checkpoint=checkpoint)
+                return (
+                    None
+                    if checkpoint is None
+                    else Request("fork", self._values(op.update, "update"), checkpoint=checkpoint)
+                )
             case ReadHistory():
                 self._look_back(0)
                 return None

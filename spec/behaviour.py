@@ -212,7 +212,8 @@ def _choose(
         return (), ()
     route = candidates[int(digest, 16) // 7 % len(candidates)]
     sender = f"{name}.{digest}"
-    return route.to, tuple([Send(node, _send_arg(sender, index)) for index, node in enumerate(route.sends)])
+    state = read if route.sends_state else {}
+    return route.to, tuple([Send(node, state | _send_arg(sender, at)) for at, node in enumerate(route.sends)])
 
 
 def _send_arg(sender: str, index: int) -> Values:

@@ -53,7 +53,7 @@ SECTIONS: dict[str, tuple[Clause, ...]] = {
         Clause(
             "conflict-rejected",
             "MUST",
-            "Two writes in one step to a key that takes one, or two Overwrites of one reducer, fail the step.",
+            "Two writes in one step to a key that takes one, or two Overwrites of a reducer, fail the step.",
             "Keeping either would hide a race in the graph.",
         ),
         Clause(
@@ -220,8 +220,8 @@ SECTIONS: dict[str, tuple[Clause, ...]] = {
             "finished-not-rerun",
             "MUST",
             "A task is finished when its body and router have returned and its writes are saved, even if "
-            "there are none. It never runs again from that checkpoint. A call that ends with no crash and no "
-            "failed save has saved every task that it reported.",
+            "there are none. It never runs again from that checkpoint. A call that ends with no crash and "
+            "no failed save has saved every task that it reported.",
             "Tasks have side effects, and a resume must not repeat those that are known to be done.",
         ),
         Clause(

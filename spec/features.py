@@ -38,6 +38,7 @@ FEATURES: dict[str, str] = {
     "router": "a router",
     "goto": "a node's Command(goto)",
     "send": "a Send",
+    "send-state": "a Send that carries the state",
     "join": "a join",
     "loop": "a loop",
     "defer": "a deferred node",
@@ -147,7 +148,11 @@ def _of_program(program: Program) -> Iterator[str]:
 def _of_node(node: Node) -> Iterator[str]:
     yield from (write.form for write in (*node.writes, *(node.handler.writes if node.handler else ())))
     for route in routes_of(node):
-        yield from _those(("send", route.sends), ("loop", route.while_key))
+        yield from _those(
+            ("send", route.sends),
+            ("send-state", route.sends and route.sends_state),
+            ("loop", route.while_key),
+        )
     yield from _those(
         ("router", node.router),
         ("planned-failure", node.router and node.router.fails_one_in),
@@ -177,6 +182,8 @@ def _of_node(node: Node) -> Iterator[str]:
 def _of_op(op: Op, place: int) -> Iterator[str]:
     if isinstance(op, Resume | Answer):
         yield from _those(("command-update", op.update), ("command-goto", op.goto))
+    if isinstance(op, Fork):
+        yield from _those(("command-update", op.update))
     if isinstance(op, Answer):
         yield from _those(
             ("bare-answer", op.bare),

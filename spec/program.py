@@ -54,6 +54,8 @@ class Route:
     sends: tuple[str, ...] = ()
     while_key: str | None = None
     below: int = 0
+    # Each Send's argument holds what its sender read, too.
+    sends_state: bool = False
 
 
 @frozen

@@ -54,9 +54,10 @@ class Update:
 
 @frozen
 class Fork:
-    """Run again from the checkpoint `back` places before the latest."""
+    """Run again from the checkpoint `back` places before the latest, with a Command's `update` if any."""
 
     back: int = 0
+    update: tuple[str, ...] = ()
 
 
 @frozen

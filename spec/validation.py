@@ -297,6 +297,9 @@ def _validate_op(op: Op, program: Program, where: str) -> None:
         _require_known(op.update, writable, "key", where)
         _require_known(op.goto, names, "node", where)
         _require(program.style == "graph" or not (op.update or op.goto), where, "it needs the style 'graph'")
+    if isinstance(op, Fork):
+        _require_known(op.update, writable, "key", where)
+        _require(program.style == "graph" or not op.update, where, "it needs the style 'graph'")
     if isinstance(op, Update):
         _require(program.style == "graph", where, "it needs the style 'graph'")
         _require_known([op.as_node] if op.as_node is not None else [], [*names, END], "node", where)

@@ -21,6 +21,8 @@ class _Ledger:
         self.owed: dict[_Asking, Any] = {}
         # Used, in a call that stored it or is still going on.
         self.kept: dict[_Asking, Any] = {}
+        # Those of them that this call was the first to use.
+        self.used: list[_Asking] = []
         # Everything ever sent for a question. A fault may or may not have lost it.
         self.sent: dict[_Asking, list[Any]] = {}
 
@@ -42,7 +44,7 @@ def _check_call(call: Call, ledger: _Ledger) -> Iterator[Violation]:
     request = call.request
     ambiguous = request.bare and len(call.pending) > 1
     stale: list[Any] = []
-    ledger.owed = {}
+    ledger.owed, ledger.used = {}, []
     for question, value in () if ambiguous else request.replies:
         if question in call.pending and question in ledger.shown:
             asking = ledger.shown[question]
@@ -50,7 +52,6 @@ def _check_call(call: Call, ledger: _Ledger) -> Iterator[Violation]:
             ledger.owed[asking] = value
         else:
             stale.append(value)
-    used: list[_Asking] = []
     for at, event in call.dialogue:
         asking = (event.who.checkpoint, event.question)
         if isinstance(event, Asked):
@@ -61,9 +62,9 @@ def _check_call(call: Call, ledger: _Ledger) -> Iterator[Violation]:
         ledger.owed.pop(asking, None)
         if asking not in ledger.kept:
             ledger.kept[asking] = event.answer
-            used.append(asking)
+            ledger.used.append(asking)
     if call.returned.outcome != "returned" or call.had("reject", "lose_ack", "stall"):
-        for asking in used:
+        for asking in ledger.used:
             del ledger.kept[asking]
 
 
@@ -71,7 +72,8 @@ def _check_asked(at: int, event: Asked, asking: _Asking, ledger: _Ledger) -> Ite
     task = event.who.task
     if asking in ledger.kept:
         message = f"{event.question} was asked again after it had been answered."
-        yield Violation("answer-kept", "asked again", at, message, ledger.kept[asking], "asked again", task)
+        symptom = "asked again on a retry" if asking in ledger.used else "asked again on a resume"
+        yield Violation("answer-kept", symptom, at, message, ledger.kept[asking], "asked again", task)
     elif asking in ledger.owed:
         message = f"{event.question} did not get the answer that this call sent for it."
         yield Violation(

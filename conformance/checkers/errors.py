@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...spec.program import programs_in, subgraph_of
+from ...spec.program import ONE_WRITE_KINDS, programs_in, subgraph_of
 from ...spec.trace import (
     CONFLICT,
     KNOWN_ERRORS,
@@ -49,8 +49,11 @@ def check(record: Record, states: States) -> Iterator[Violation]:
 
 def may_conflict(record: Record, at: int) -> bool:
     """Whether tasks of some step had written values that cannot be merged, or may have, unseen."""
-    if any(node.cached for program in programs_in(record.scenario.program) for node in program.nodes):
-        return True
+    for program in programs_in(record.scenario.program):
+        kinds = program.kinds()
+        unseen = [write for node in program.nodes if node.cached for write in node.writes]
+        if any(write.form == "overwrite" or kinds[write.key] in ONE_WRITE_KINDS for write in unseen):
+            return True
     for step in record.steps:
         attempts = [task.last_before(at) for task in step.tasks.values() if task.part == "node"]
         writes = [output.writes for each in attempts if each for output in record.outputs_of(each, at) or ()]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...spec.values import Values, lasting
-from ..merging import States, modelled
+from ..merging import States, merge, modelled
 from ..record import Record
 from ..violation import Violation
 
@@ -62,8 +62,15 @@ def _check_forks(record: Record) -> Iterator[Violation]:
         origin = next(each for each in history.snapshots if each.checkpoint == call.request.checkpoint)
         first = call.attempts[0]
         task = first.task
-        if task.is_pulled and origin.source != "input" and not task.step.level.hides_tasks:
-            expected, read = modelled(kinds, origin.values), modelled(kinds, first.read)
+        # START runs first from an input, and the reference judges how one Command adds to another.
+        adds_to_command = call.request.values and origin.checkpoint in record.commands
+        if (
+            task.is_pulled
+            and origin.source != "input"
+            and not (task.step.level.hides_tasks or adds_to_command)
+        ):
+            expected = merge(kinds, modelled(kinds, origin.values), [call.request.values], is_step=False)
+            read = modelled(kinds, first.read)
             if read != expected:
                 message = f"In a fork, {task.path} did not read the values of the checkpoint it forked from."
                 yield Violation("forks-isolated", "wrong read", first.at, message, expected, read, task.path)

@@ -38,7 +38,8 @@ def _classify(kind: KeyKind, expected: Any, observed: Any) -> tuple[str, str]:
     if kind in ONE_STEP_KINDS and expected is None:
         return "ephemeral-lasts-one-step", "still there"
     if isinstance(expected, list) and isinstance(observed, list):
-        wanted, found = (Counter(map(canonical, cast(list[Any], items))) for items in (expected, observed))
+        wanted = Counter(map(canonical, cast(list[Any], expected)))
+        found = Counter(map(canonical, cast(list[Any], observed)))
         if wanted == found:
             return "merge-order", "reordered"
         if not wanted - found:

@@ -30,7 +30,16 @@ def _check_finished(task: Task) -> Iterator[Violation]:
         elif later.call is not earlier.call and _was_saved(earlier, later.at):
             clause = "finished-handler-not-rerun" if task.part == "handler" else "finished-not-rerun"
             message = f"{task.path} had finished in call {earlier.call.number + 1}, and ran again."
-            yield Violation(clause, "ran again", later.at, message, *evidence)
+            silent = task.part == "node" and not (
+                result.writes or result.to or result.sends or task.node.edges
+            )
+            yield Violation(
+                clause,
+                "ran again, having written nothing" if silent else "ran again",
+                later.at,
+                message,
+                *evidence,
+            )
 
 
 def _was_saved(attempt: Attempt, before: int) -> bool:

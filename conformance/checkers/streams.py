@@ -1,4 +1,4 @@
-"""The streams of a call that nothing disturbed say what its tasks did."""
+"""The streams of a call that no fault disturbed say what its tasks did."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -8,7 +8,7 @@ from typing import Any
 from ...spec.paths import HANDLER
 from ...spec.program import subgraph_of
 from ...spec.scenario import StreamMode
-from ...spec.trace import Chunk
+from ...spec.trace import OUT_OF_STEPS, PLANNED, Chunk
 from ...spec.values import Values, canonical, lasting
 from ..merging import States, modelled
 from ..record import Attempt, Call, Record
@@ -21,12 +21,22 @@ _Mismatch = tuple[str, Any, Any]
 def check(record: Record, states: States) -> Iterator[Violation]:
     for mode in record.scenario.streams:
         for call in record.calls:
-            if mode in _CHECKS and call.is_calm:
+            if mode in _CHECKS and (call.is_calm or _ends_in_good_order(call, mode)):
                 chunks = [chunk for chunk in call.chunks if chunk.mode == mode]
                 if mismatch := _CHECKS[mode](record, call, chunks):
                     symptom, expected, observed = mismatch
                     message = f"The {mode} stream does not match the run: {symptom}."
                     yield Violation(f"stream-{mode}", symptom, call.until, message, expected, observed)
+
+
+def _ends_in_good_order(call: Call, mode: StreamMode) -> bool:
+    """Whether it raised with nothing cut short: at the recursion limit, or in the only task of a step."""
+    if call.faults or call.request.kind == "update" or mode not in ("tasks", "checkpoints"):
+        return False
+    top = _top(call)
+    if any(attempt.outcome != "returned" for attempt in top):
+        return mode == "tasks" and len(top[-1].task.step.tasks) == 1 and call.returned.error == PLANNED
+    return call.returned.error == OUT_OF_STEPS
 
 
 def _top(call: Call) -> list[Attempt]:
@@ -88,12 +98,12 @@ def _custom(record: Record, call: Call, chunks: list[Chunk]) -> _Mismatch | None
     observed = [chunk.data for chunk in chunks if chunk.data not in optional]
     if mismatch := _compare(expected, observed):
         return mismatch
-    by_task = lambda payload: payload.rpartition("!")[0]  # noqa: E731
-    return (
-        None
-        if sorted(expected, key=by_task) == sorted(observed, key=by_task)
-        else ("out of order", expected, observed)
-    )
+    in_order = sorted(expected, key=_writer) == sorted(observed, key=_writer)
+    return None if in_order else ("out of order", expected, observed)
+
+
+def _writer(payload: str) -> str:
+    return payload.rpartition("!")[0]
 
 
 def _tasks(record: Record, call: Call, chunks: list[Chunk]) -> _Mismatch | None:

@@ -7,6 +7,7 @@ from attrs import Factory, define
 
 from ...spec.paths import index_of
 from ...spec.trace import Send
+from ...spec.values import Values
 from ..merging import States
 from ..record import Level, Output, Record, Step
 from ..violation import Violation
@@ -143,7 +144,7 @@ def _compare(step: Step, plan: _Plan, closed_at: int | None) -> Iterator[Violati
                 )
         else:
             sent = plan.sends[index] if index < len(plan.sends) else None
-            if sent != (name, first.read):
+            if sent is None or (sent.node, _tracked(step, sent.arg)) != (name, _tracked(step, first.read)):
                 message = f"{task.path} is not the Send of that index."
                 yield Violation(
                     "one-task-per-send", "wrong task", first.at, message, sent, (name, first.read), task.path
@@ -153,6 +154,10 @@ def _compare(step: Step, plan: _Plan, closed_at: int | None) -> Iterator[Violati
         yield from _missing(step, plan, Counter(names), closed_at)
     if step.shown and (step.checkpoint is None or step.call.is_calm):
         yield from _missing(step, plan, Counter(step.shown.next), step.at)
+
+
+def _tracked(step: Step, arg: Values) -> Values:
+    return {key: value for key, value in arg.items() if step.level.kinds.get(key) != "untracked"}
 
 
 def _missing(step: Step, plan: _Plan, found: Counter[str], at: int) -> Iterator[Violation]:

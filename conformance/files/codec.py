@@ -120,12 +120,16 @@ def _checked(kind: type, make_hook: Callable[[Any], Any]) -> Callable[[Any], Any
 
     def factory(cls: Any) -> Any:
         hook = make_hook(cls)
-        return lambda value, _: hook(_expect(value, kind), cls)  # pyright: ignore[reportUnknownLambdaType]
+
+        def structure(value: Any, _: Any) -> Any:
+            return hook(_expect(value, kind), cls)
+
+        return structure
 
     return factory
 
 
-def _register_union(union: Any, tag: str, members: dict[str, type]) -> None:
+def _register_union(union: Any, tag: str, members: dict[str, type[object]]) -> None:
     names = {cls: name for name, cls in members.items()}
 
     def structure(value: Any, _: Any) -> Any:

@@ -61,7 +61,7 @@ def _keys(choices: Choices, on: frozenset[str], kinds: tuple[KeyKind, ...]) -> t
     """The first key is always a list, for loops to count."""
     names = _ODD_KEYS if "odd-names" in on else _PLAIN_KEYS
     enabled: list[KeyKind] = [kind for kind in kinds if kind in on]
-    others = choices.sample([*enabled, "last"], choices.between(0, 3))
+    others: list[KeyKind] = choices.sample([*enabled, "last"], choices.between(0, 3))
     log = Key(names[0], "delta" if "delta" in on and choices.chance(0.5) else "append")
     return log, *(Key(name, kind) for name, kind in zip(names[1:], others, strict=False))
 
@@ -74,7 +74,7 @@ def _names(choices: Choices, on: frozenset[str], count: int) -> list[str]:
 
 def _state_graph(choices: Choices, on: frozenset[str], keys: tuple[Key, ...], depth: int) -> Program:
     shape, count = "small", choices.pick((1, 2, 2, 3) if depth else (1, 2, 2, 3, 3, 3, 4, 4, 5, 6))
-    if not depth and choices.chance(0.04):
+    if not depth and choices.chance(0.025):
         shape, count = choices.pick(("wide", "long")), choices.between(7, 30)
     names = _names(choices, on, count)
     wiring = generate_wiring(choices, on, names, shape, keys[0].name)

@@ -13,6 +13,7 @@ from .swarm import choose_features
 # Raise this whenever a seed comes to mean another scenario or schedule.
 GENERATOR_VERSION = 1
 
+_DURABILITIES: tuple[Durability, ...] = ("sync", "exit")
 _FAULTS: tuple[Fault, ...] = get_args(Fault)
 _STREAMS: list[tuple[StreamMode, str]] = [(mode, f"stream-{mode}") for mode in get_args(StreamMode)]
 _TWINS: tuple[Twin, ...] = ("order", "order", "durability", "threads", "nested", "sibling", "delta", "stream")
@@ -32,8 +33,7 @@ def generate_scenario(
         on -= {"no-saver"}
     saved = "no-saver" not in on
     slow = saved and not on.isdisjoint(("slow-saver", "reject", "lose_ack"))
-    durabilities: list[Durability] = ["async"]
-    durabilities += [mode for mode in ("sync", "exit") if f"durability-{mode}" in on] * 3
+    durabilities: list[Durability] = [mode for mode in _DURABILITIES if f"durability-{mode}" in on]
     streams = tuple[StreamMode, ...]([mode for mode, feature in _STREAMS if feature in on])
     longest = max(len(each.nodes) for each in programs_in(program))
     return Scenario(
@@ -41,7 +41,7 @@ def generate_scenario(
         generate_script(choices, on, program, pauses=pauses),
         _fault_plan(choices, on),
         saver="slow" if slow else "instant" if saved else "none",
-        durability=choices.pick(durabilities),
+        durability=choices.pick(durabilities) if durabilities else "async",
         streams=() if streams == ("subgraphs",) else streams,
         max_concurrency=choices.between(1, 3) if "max-concurrency" in on else None,
         recursion_limit=choices.between(1, 6) if "tight-limit" in on else max(25, 2 * longest),

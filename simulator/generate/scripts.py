@@ -28,7 +28,7 @@ def generate_script(
             case "update-state":
                 script.append(_update(choices, on, program))
             case "time-travel":
-                script.append(Fork(choices.below(4)))
+                script.append(Fork(choices.below(4), _command(choices, on, program)[0]))
             case "history":
                 script.append(ReadHistory())
             case "evict":

@@ -12,13 +12,17 @@ _STYLES = ("odd-names", "conflicts", "tight-limit", "no-saver", "no-recovery")
 # How often a feature is on, relative to the others. Those that many others build on are common,
 # and those that rule others out are rare.
 _WEIGHTS = {
-    "ask": 2.2,
-    "router": 2,
-    "fail": 1.8,
-    "cancel": 1.3,
     "slow-saver": 1.5,
-    "bare-answer": 1.5,
-    "partial-answer": 1.5,
+    "bare-answer": 2,
+    "partial-answer": 1.8,
+    "subgraph": 1.2,
+    "join": 1.5,
+    "goto": 1.2,
+    "send": 1.5,
+    "send-state": 1.5,
+    "shared-subgraph": 1.3,
+    "thread-memory": 1.3,
+    "checkpoint-id": 1.3,
     "overwrite": 0.8,
     "to-parent": 1.3,
     "pregel": 0.25,
@@ -41,12 +45,21 @@ _WEIGHTS = {
     "history": 0.5,
     "max-concurrency": 0.6,
 }
-_WEIGHED = [(feature, _WEIGHTS.get(feature, 1)) for feature in (*FEATURES, *_STYLES)]
+# The chances of the features that nearly every real graph has, however few others are on.
+_STAPLES = {"ask": 0.5, "router": 0.55, "fail": 0.5, "cancel": 0.3}
+_DENSITIES = (0.07, 0.12, 0.2, 0.33)
+_CHANCES = [
+    [
+        (feature, _STAPLES.get(feature) or density * _WEIGHTS.get(feature, 1))
+        for feature in (*FEATURES, *_STYLES)
+    ]
+    for density in _DENSITIES
+]
 
 
 def choose_features(choices: Choices, supported: frozenset[str]) -> frozenset[str]:
-    density, draw = choices.pick((0.12, 0.2, 0.3, 0.42)), choices.draw
-    on = {feature for feature, weight in _WEIGHED if 1 - draw() <= density * weight}
+    draw = choices.draw
+    on = {feature for feature, chance in choices.pick(_CHANCES) if 1 - draw() <= chance}
     if "saver" not in supported:
         on.add("no-saver")
     on &= supported.union(_STYLES)

@@ -60,11 +60,16 @@ def _lead_to(
         if "send" in on and choices.chance(0.6):
             fan_out = choices.pick((1, 2, 2, 3, 3, 11))
             if source.copies * fan_out <= _MAX_COPIES:
-                route = Route(sends=(name,) * fan_out)
+                route = Route(sends=(name,) * fan_out, sends_state="send-state" in on)
                 target.copies += source.copies * fan_out - 1
                 target.sent_to = True
         if routes and choices.chance(0.6):
-            routes[0] = Route(routes[0].to + route.to, routes[0].sends + route.sends)
+            first = routes[0]
+            routes[0] = Route(
+                first.to + route.to,
+                first.sends + route.sends,
+                sends_state=first.sends_state or route.sends_state,
+            )
         else:
             routes.append(route)
     elif name not in source.edges:

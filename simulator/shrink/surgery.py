@@ -6,7 +6,7 @@ from typing import Any
 from attrs import evolve
 
 from ...spec.program import END, Handler, Join, Node, Program, Route, Subgraph, subgraph_of
-from ...spec.scenario import Answer, Invoke, Resume, Update
+from ...spec.scenario import Answer, Fork, Invoke, Resume, Update
 from ...spec.schedule import Case
 from ...spec.validation import routes_of
 from .trees import edit_all, replaced
@@ -26,7 +26,9 @@ def with_program(case: Case, program: Program) -> Case:
         if isinstance(op, Resume | Answer):
             update = tuple(key for key in op.update if key in keys)
             return evolve(op, update=update, goto=tuple(name for name in op.goto if name in nodes))
-        return op
+        return (
+            evolve(op, update=tuple(key for key in op.update if key in keys)) if isinstance(op, Fork) else op
+        )
 
     scenario = case.scenario
     return evolve(case, scenario=evolve(scenario, program=program, script=tuple(map(mend, scenario.script))))

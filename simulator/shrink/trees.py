@@ -46,13 +46,14 @@ def edit_all(tree: T, edit: Callable[[Any], Any]) -> T:
 
 def toward_defaults(part: Any) -> Iterator[Any]:
     """Reset one field, shorten one tuple or lower one number."""
-    if not attrs.has(type(part)):
+    cls: Any = part.__class__
+    if not attrs.has(cls):
         return
-    for field in attrs.fields(type(part)):
+    for field in attrs.fields(cls):
         value: Any = getattr(part, field.name)
         if field.default is not attrs.NOTHING and value != field.default:
             yield attrs.evolve(part, **{field.name: field.default})
-        if type(value) is int and value > 1 and value > (field.default or 0):
+        if type(value) is int and value > 1 and value != field.default:
             yield attrs.evolve(part, **{field.name: value - 1})
         elif type(value) is tuple and len(items := cast(tuple[Any, ...], value)) > 1:
             yield from (attrs.evolve(part, **{field.name: fewer}) for fewer in without_runs(items))

@@ -162,8 +162,10 @@ class _Builder:
                 return Annotated[list[Any], append]
             case "fold":
                 return Annotated[Any, fold]
-            case kind:
-                return Annotated[list[Any] if kind == "delta" else Any, self._channel(key)]
+            case "delta":
+                return Annotated[list[Any], self._channel(key)]
+            case _:
+                return Annotated[Any, self._channel(key)]
 
     def _channel(self, key: Key) -> Any:
         make: dict[str, Callable[[], Any]] = {
@@ -201,10 +203,14 @@ def _named(body: Body) -> Callable[..., Any]:
 
 def _retry_policy(retry: Retry) -> RetryPolicy:
     kinds = RETRYABLE_ERRORS if retry.on == "any" else {retry.on}
+
+    def matches(error: Exception) -> bool:
+        return error_kind(error) in kinds
+
     return RetryPolicy(
         initial_interval=RETRY_INTERVAL,
         backoff_factor=1,
         max_attempts=retry.attempts,
         jitter=False,
-        retry_on=lambda error: error_kind(error) in kinds,
+        retry_on=matches,
     )

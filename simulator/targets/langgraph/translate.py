@@ -1,7 +1,8 @@
 """Between LangGraph's objects and ours."""
 
 import asyncio
-from typing import Any
+import concurrent.futures
+from typing import Any, cast
 
 from langgraph import errors, types
 
@@ -38,13 +39,14 @@ def error_kind(error: BaseException) -> str:
 
 def to_signal(error: BaseException) -> Signal:
     if isinstance(error, errors.ParentCommand):
-        command = error.args[0]
+        command = cast(Any, error).args[0]
         to = tuple([each for each in command.goto if isinstance(each, str)])
         sends = tuple([Send(each.node, each.arg) for each in command.goto if not isinstance(each, str)])
         return ParentCommand(Result(from_update(command.update), to, sends))
     if isinstance(error, errors.GraphBubbleUp):
         return Interrupted()
-    return Cancelled() if isinstance(error, asyncio.CancelledError) else Failure(error_kind(error))
+    cancelled = isinstance(error, asyncio.CancelledError | concurrent.futures.CancelledError)
+    return Cancelled() if cancelled else Failure(error_kind(error))
 
 
 def to_update(writes: Values) -> Values:

@@ -115,7 +115,7 @@ class _ReferenceSession:
             return Returned("returned")
         if request.kind == "fork":
             assert request.checkpoint is not None
-            output = yield from pregel.fork(context, graph, request.checkpoint)
+            output = yield from pregel.fork(context, graph, request.checkpoint, request.values)
         else:
             given = request.values if request.kind == "invoke" else self._command(request)
             output = yield from pregel.invoke(context, graph, given)
