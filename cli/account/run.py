@@ -3,12 +3,14 @@
 from rich.console import Console
 from rich.text import Text
 
+from ...conformance.record import Call
 from ..story import Line, Row, Story
 from ..story.wording import clipped
 from ..terminal import counted
 from .layout import highlighted, nearest, padded, print_hanging
 
-_ROWS = 22
+# A run of up to this many rows is told whole, and a longer one only near its marks.
+_ALL_ROWS, _NEAR_ROWS = 22, 9
 # Rows that differ between the first one and the violation are its consequences, so a few are enough.
 _CONTRASTS = 3
 _LABEL_WIDTH = 24
@@ -42,20 +44,29 @@ def _worth_telling(story: Story) -> list[Row]:
     end = max(map(story.rows.index, marked)) + 1
     while end < len(story.rows) and story.rows[end].line.kind not in ("call", "history", "evict"):
         end += 1
+    last_call = next(row.bad.call for row in reversed(story.rows[:end]) if row.bad)
     return [
         row
         for row in story.rows[:end]
-        if row in marked or row.differences or (row.bad and row.bad.kind not in ("stream", "history"))
+        if row in marked or row.differences or (row.bad and not _is_routine(row.bad, last_call))
     ]
+
+
+def _is_routine(line: Line, last_call: Call) -> bool:
+    returned, state = line.call.returned, line.call.state
+    if line.kind == "result" and line.call is not last_call and returned.outcome == "returned":
+        # The state that follows says the same.
+        return state is not None and returned.questions in (None, state.questions)
+    return line.kind in ("stream", "history")
 
 
 def _choose(story: Story, rows: list[Row]) -> list[int]:
     """The places of the rows near the marks, with the calls that those are in and the last faults."""
     marks = [place for place, row in enumerate(rows) if row is story.culprit or row is story.parting]
-    if len(rows) <= _ROWS:
+    if len(rows) <= _ALL_ROWS:
         return list(range(len(rows)))
-    chosen = nearest(len(rows), marks, _ROWS - 8)
-    chosen.update([place for place in range(marks[-1]) if rows[place].line.kind == "fault"][-3:])
+    chosen = nearest(len(rows), marks, _NEAR_ROWS)
+    chosen.update([place for place in range(marks[-1]) if rows[place].line.kind == "fault"][-2:])
     heading = 0
     for place, row in enumerate(rows):
         if row.line.kind == "call":
@@ -86,17 +97,21 @@ class _Printer:
     def print_row(self, row: Row) -> None:
         story = self.story
         is_marked = row is story.culprit or row is story.parting
-        bad, good = row.texts(with_read=row is story.culprit and not row.differences)
+        bad, good = story.texts(row)
         limit = 220 if is_marked else 130
-        body = highlighted(bad, limit, "red") if row.bad else Text("(does not happen)", "bold red")
         lead = self._lead(row)
+        if not row.bad and not is_marked:
+            only = Text("only in the good run: ", "green") + highlighted(good, limit, "green")
+            print_hanging(self.console, lead, only)
+            return
+        body = highlighted(bad, limit, "red") if row.bad else Text("(does not happen)", "bold red")
         if row.line.kind == "call":
             body.stylize("bold")
         elif row.line.kind == "fault":
             body.stylize("magenta")
         body.append(self._aside(row), "dim")
         print_hanging(self.console, lead, body)
-        if row.differences and (is_marked or not row.bad or self.contrasts < _CONTRASTS):
+        if row.differences and (is_marked or self.contrasts < _CONTRASTS):
             self.contrasts += 1
             body = highlighted(good, limit, "green") if row.good else Text("(does not happen)", "bold green")
             print_hanging(self.console, Text("good run  ".rjust(lead.cell_len), "green"), body)

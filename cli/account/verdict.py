@@ -13,7 +13,7 @@ from .layout import highlighted, nearest, padded, print_hanging
 from .run import print_run
 
 _GRAPH_LINES = 12
-_OTHER_VIOLATIONS = 4
+_OTHER_VIOLATIONS = 3
 
 
 def print_story(console: Console, story: Story) -> None:

@@ -45,8 +45,8 @@ class Curve:
     style: str
     course: str
     caption: str
-    x: float
-    y: float
+    # Where the caption goes.
+    spot: Vertex
 
 
 @define
@@ -87,7 +87,7 @@ def draw(program: Program, suspect: str, scope: str = "") -> Drawing:
     spans = {vertex: box.width * 0.6 if box.shape == "node" else 0 for box, vertex in vertices.items()}
     spans |= {vertex: box.width for box, vertex in vertices.items() if box.shape == "join"}
     curves = [
-        Curve(wire.style, _course(link, spans), wire.caption, link.course[1].x, link.course[1].y)
+        Curve(wire.style, _course(link, spans), wire.caption, link.course[1])
         for wire, link in zip(wires, links, strict=True)
     ]
     return Drawing(width, height, list(shown), curves, len(program.nodes) - len(nodes))

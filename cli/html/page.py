@@ -21,7 +21,7 @@ from ..story.wording import Contrast, clipped, literal, plain
 from ..terminal import command_line
 from .changes import Transition, find_transitions
 from .drawing import draw
-from .timeline import Axis, lay_out, parting_of, steps_of
+from .timeline import Axis, choose_lanes, lay_out, parting_of, steps_of
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _CELL_LIMIT = 400
@@ -92,7 +92,7 @@ def _table(story: Story) -> list[TableRow]:
     previous = ""
     for number, row in enumerate(story.rows):
         line = row.line
-        bad, good = row.texts(with_read=row is story.culprit and not row.differences)
+        bad, good = story.texts(row)
         step = line.superstep if line.superstep != previous else ""
         previous = "" if line.kind == "call" else line.superstep or previous
         marks = {"differs": row.differences, "culprit": row is story.culprit, "parting": row is story.parting}
@@ -103,7 +103,7 @@ def _table(story: Story) -> list[TableRow]:
 
 
 def _script_data(story: Story, runs: list[Run]) -> dict[str, Any]:
-    axis = Axis(runs)
+    axis, paths = Axis(runs), choose_lanes(runs, story.culprit and story.culprit.bad)
     numbers = {line: number for number, row in enumerate(story.rows) for line in (row.bad, row.good) if line}
     transitions = {cause: each for run in runs for cause, each in find_transitions(run.record).items()}
     places = {each: place for place, each in enumerate(dict.fromkeys(transitions.values()))}
@@ -116,7 +116,7 @@ def _script_data(story: Story, runs: list[Run]) -> dict[str, Any]:
         "timelines": [
             {
                 "steps": steps_of(run, axis, numbers),
-                "lanes": lay_out(run, axis, numbers),
+                "lanes": lay_out(run, axis, paths, numbers),
                 "parting": parting_of(run, axis, story.parting),
             }
             for run in runs

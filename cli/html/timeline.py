@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
-from ...spec.paths import CALLER
+from ...spec.paths import CALLER, scope_of
 from ...spec.schedule import SAVER_GATES
 from ...spec.trace import Answered, Asked, Called, Chunk, Emitted, Event, Faulted, Saved
 from ..story import Line, Row, Run
@@ -14,7 +14,7 @@ from ..story.wording import clipped, literal, plain, saver_call
 # No task's path starts with a colon.
 _CALLER, _STREAM, _FAULTS = ":caller", ":stream", ":faults"
 _SAVER, _OVERFLOW = ":checkpointer", ":other tasks"
-_MAX_LANES = 200
+_MAX_LANES = 40
 
 
 class Item(NamedTuple):
@@ -54,11 +54,25 @@ class Axis:
         ]
 
 
-def lay_out(run: Run, axis: Axis, rows: Mapping[Line, int]) -> list[Lane]:
+def choose_lanes(runs: list[Run], focus: Line | None) -> list[str]:
+    """The same for all runs: tasks in the order they start, each followed by those inside it.
+
+    Where there are too many, those that ran closest to the focus have lanes of their own.
+    """
+    tasks = [line for run in runs for line in run.line_at if line.kind in ("task", "router")]
+    ranks = {path: rank for rank, path in enumerate(dict.fromkeys(line.subject for line in tasks))}
+    tasks.sort(key=lambda line: abs(line.until - (focus.until if focus else 0)))
+    chosen = list(dict.fromkeys(line.subject for line in tasks))[:_MAX_LANES]
+
+    def lineage(path: str) -> list[int]:
+        return [*lineage(scope_of(path)), ranks.get(path, 0)] if path else []
+
+    return sorted(chosen, key=lineage)
+
+
+def lay_out(run: Run, axis: Axis, paths: list[str], rows: Mapping[Line, int]) -> list[Lane]:
     places = axis.places(run)
-    tasks = sorted((line for line in run.lines if line.kind in ("task", "router")), key=lambda line: line.at)
-    paths = list(dict.fromkeys(line.subject for line in tasks))[:_MAX_LANES]
-    order = (_CALLER, _STREAM, _FAULTS, *sorted(paths, key=_by_name), _OVERFLOW, _SAVER)
+    order = (_CALLER, _STREAM, _FAULTS, *paths, _OVERFLOW, _SAVER)
     lanes: dict[str, list[Item]] = {path: [] for path in order}
     for lane, item in (*_bars(run, places, rows), *_marks(run, places, rows)):
         # Writes are also saved for the caller, for START and for tasks that a cache answered.
@@ -91,13 +105,6 @@ def parting_of(run: Run, axis: Axis, row: Row | None) -> int | None:
         return None
     from_the_start = not line.attempt or {"read", "presence"} & {*row.differences}
     return axis.places(run)[line.at if from_the_start else line.until]
-
-
-def _by_name(path: str) -> list[list[str]]:
-    """A task's children follow it, and Send 2 comes before Send 10."""
-    return [
-        [part.zfill(9) if part.isdigit() else part for part in each.split(":")] for each in path.split("|")
-    ]
 
 
 def _bars(run: Run, places: list[int], rows: Mapping[Line, int]) -> Iterator[tuple[str, Item]]:

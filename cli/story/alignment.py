@@ -12,8 +12,8 @@ from attrs import define
 
 from ...conformance import Violation
 from ...conformance.variations import WRAPPER
+from ...spec.trace import FAULT_ERRORS
 from .lines import Line, Run
-from .wording import Contrast, contrast
 
 _RECOVERY_CLAUSES = ("recovery", "retry-like-resume")
 
@@ -33,43 +33,24 @@ class Row:
         assert line is not None
         return line
 
-    def texts(self, *, with_read: bool = False) -> tuple[Contrast, Contrast]:
-        """The bad side and the good one. What a task read is told when that is where they differ."""
-        with_read = with_read or "read" in self.differences
-        bad, good = (line.told(with_read=with_read) if line else "" for line in (self.bad, self.good))
-        if self.differences:
-            return contrast(bad, good), contrast(good, bad)
-        return Contrast(bad), Contrast(good)
-
 
 def align(bad: Run, good: Run, violation: Violation, *, is_twin: bool) -> list[Row]:
-    """In the bad run's order. A line that only the good run has goes before the next one that both have."""
     recovers = violation.clause in _RECOVERY_CLAUSES
     wrapped = violation.clause == "same-nested"
     ours = _keyed(_final_tries(bad.lines) if recovers else bad.lines, "")
     theirs = _keyed(_final_tries(good.lines) if recovers else good.lines, f"{WRAPPER}|" if wrapped else "")
-    partners = {line: theirs[key] for key, line in ours.items() if key in theirs}
-    paired, compared = set(partners.values()), {*ours.values(), *theirs.values()}
-    ahead: dict[Line, list[Line]] = {}
-    waiting: list[Line] = []
-    for line in good.lines:
-        if line in paired:
-            ahead[line], waiting = waiting, []
-        else:
-            waiting.append(line)
-    rows: list[Row] = []
-    for line in bad.lines:
-        partner = partners.get(line)
-        rows += [Row(None, each) for each in (ahead[partner] if partner else ())]
-        rows.append(Row(line, partner))
-    rows += [Row(None, each) for each in waiting]
-
+    rows = _interleave(bad, good, {line: theirs[key] for key, line in ours.items() if key in theirs})
+    compared = {*ours.values(), *theirs.values()}
+    # Recovery cuts a run into other calls.
+    turns = {} if recovers else _turns(bad) | _turns(good)
     scaffolding = _node_names(good) - _node_names(bad)
     for row in rows:
         line = row.line
         added = line.attempt is not None and line.subject in scaffolding
         if line in compared and not added and _matters(line, violation, is_twin=is_twin):
             row.differences = _differences(row, wrapped=wrapped)
+            if row.bad and row.good and turns.get(row.bad) != turns.get(row.good):
+                row.differences += ("superstep",)
     return rows
 
 
@@ -87,8 +68,36 @@ def find_culprit(rows: list[Row], bad: Run, violation: Violation) -> Row:
     return own
 
 
+def _interleave(bad: Run, good: Run, partners: dict[Line, Line]) -> list[Row]:
+    """In the bad run's order. A line that only the good run has goes before the next one that both have."""
+    paired = set(partners.values())
+    ahead: dict[Line | None, list[Row]] = {}
+    waiting: list[Row] = []
+    for line in good.lines:
+        if line in paired:
+            ahead[line], waiting = waiting, []
+        else:
+            waiting.append(Row(None, line))
+    rows: list[Row] = []
+    for line in bad.lines:
+        partner = partners.get(line)
+        rows += [*ahead.get(partner, ()), Row(line, partner)]
+    return rows + waiting
+
+
 def _node_names(run: Run) -> set[str]:
     return {node.name for node in run.record.scenario.program.nodes}
+
+
+def _turns(run: Run) -> dict[Line, int]:
+    """How many steps of its own graph each task's call had run before it."""
+    steps: dict[object, dict[object, int]] = {}
+    turns: dict[Line, int] = {}
+    for line in run.lines:
+        if line.kind == "task" and (attempt := line.attempt) and attempt.task.part != "function":
+            earlier = steps.setdefault(attempt.parent or line.call, {})
+            turns[line] = earlier.setdefault(attempt.task.step, len(earlier))
+    return turns
 
 
 def _name(line: Line, prefix: str = "") -> Hashable:
@@ -110,7 +119,8 @@ def _final_tries(lines: list[Line]) -> list[Line]:
     """Without the faults and what they undid, since a run that recovers is allowed those."""
     kept: dict[Hashable, Line] = {}
     for line in lines:
-        if line.kind != "fault" and not (line.kind == "call" and line.call.recovery):
+        undone = line.outcome == "stopped" or line.error in FAULT_ERRORS
+        if not undone and line.kind != "fault" and not (line.kind == "call" and line.call.recovery):
             kept[_name(line), line.superstep] = line
     return sorted(kept.values(), key=lambda line: line.until)
 

@@ -23,7 +23,7 @@ from ...spec.trace import (
     Started,
     StateRead,
 )
-from ...spec.values import Values, canonical, lasting
+from ...spec.values import canonical, lasting
 from . import wording
 from .wording import literal, plain
 
@@ -43,9 +43,9 @@ class Line:
     # What it means, free of any engine's numbering. Two runs are compared on these.
     facts: dict[str, Any] = Factory(dict[str, Any])
     attempt: Attempt | None = None
-    read: Values | None = None
     # How a task or a router ended. One that a crash cut off never says.
     outcome: str = ""
+    error: str | None = None
     saved: bool = False
 
     @property
@@ -56,9 +56,6 @@ class Line:
     def superstep(self) -> str:
         """Empty for a line that is not a task's."""
         return step_name(self.attempt) if self.attempt else ""
-
-    def told(self, *, with_read: bool) -> str:
-        return f"read {literal(self.read)}, {self.text}" if with_read and self.read is not None else self.text
 
 
 @define
@@ -147,7 +144,7 @@ class _Teller:
         if path in self.running:
             self._cut_off(path, at)
         kind = "router" if event.part == "router" else "task"
-        line = Line(kind, self.heading.call, at, at, path, "", {"read": event.read}, read=event.read)
+        line = Line(kind, self.heading.call, at, at, path, "", {"read": event.read})
         if kind == "task":
             line.attempt = self.attempts.get(at)
             self.bodies[path] = line
@@ -175,6 +172,7 @@ class _Teller:
         if (line := self.running.pop(event.who.task, None)) is None:
             return self.heading
         line.facts["outcome"] = line.outcome = event.outcome
+        line.error = event.error
         if result := event.result:
             line.facts |= {"writes": result.writes, "goto": [*result.to, *result.sends]}
         line.text += _ending(event, line.facts.get("asked"))
@@ -194,7 +192,7 @@ class _Teller:
     def _saved(self, at: int, event: Saved) -> Line:
         overtaker = self.overtakers.get(event.checkpoint) if event.kind == "checkpoint" else None
         if overtaker and self.scenario.durability != "exit":
-            text = f"of the checkpoint that {overtaker.superstep} began from completes only now"
+            text = f"of the checkpoint before {overtaker.superstep} lands after {overtaker.label} has ended"
             return self._add("save", at, "put()", text)
         line = self.bodies.get(event.task) if event.kind == "writes" else None
         if line and event.final and event.acknowledged:

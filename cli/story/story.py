@@ -9,12 +9,12 @@ from ...spec.features import FEATURES
 from ...spec.paths import HANDLER, index_of, node_of
 from ..terminal import counted
 from .alignment import Row, align, find_culprit
-from .lines import Run, tell_run
-from .wording import Contrast, contrast, evidence, listed, plain, settings_of
+from .lines import Line, Run, tell_run
+from .wording import Contrast, contrast, evidence, listed, literal, plain, settings_of
 
 _REFERENCE = "pregelsim's reference engine, given the same calls and the same schedule"
 _TWINS = {
-    "order-independence": "the same engine, with tasks finishing in the order they started",
+    "order-independence": "the same engine, with tasks and saves finishing in the order they started",
     "recovery": "the same engine, without the faults",
     "retry-like-resume": "the same engine, without the faults",
     "deterministic-replay": "the same engine, under the same schedule a second time",
@@ -83,6 +83,25 @@ class Story:
             return Contrast("", expected), Contrast("", observed)
         return contrast(expected, observed), contrast(observed, expected)
 
+    def texts(self, row: Row) -> tuple[Contrast, Contrast]:
+        """The bad side of a row and its good side."""
+        bad, good = (self._text(row, line) if line else "" for line in (row.bad, row.good))
+        if row.differences and bad and good:
+            return contrast(bad, good), contrast(good, bad)
+        return Contrast(bad), Contrast(good)
+
+    def _text(self, row: Row, line: Line) -> str:
+        text, facts = line.text, line.facts
+        if "read" in facts and ("read" in row.differences or (row is self.culprit and not row.differences)):
+            text = f"read {literal(facts['read'])}, {text}"
+        if "superstep" in row.differences:
+            return f"in {line.superstep}, {text}"
+        differing = [name for name in row.differences if name in facts]
+        if differing and self.remark(row) and _is_long(row):
+            # The usual text would bury the difference, or leave it out with the middle of a list.
+            return "… " + " ".join(f"{name}={evidence(facts[name])}" for name in differing)
+        return text
+
     def remark(self, row: Row) -> str:
         """Empty but for the culprit and the parting."""
         remarks = {"the runs first part here": self.parting, "the clause is broken here": self.culprit}
@@ -123,6 +142,10 @@ class Story:
             "step 2.1 is a subgraph's step 1, in step 2": any("." in row.line.superstep for row in rows),
         }
         return [entry for entry, is_used in entries.items() if is_used]
+
+
+def _is_long(row: Row) -> bool:
+    return any(len(evidence(line.facts)) > 240 for line in (row.bad, row.good) if line)
 
 
 def node_path(task: str) -> str:

@@ -8,6 +8,8 @@ const runs = [...document.querySelectorAll(".run")];
 const nodes = new Map([...document.querySelectorAll("[data-node]")].map((node) => [node.dataset.node, node]));
 // A long timeline is drawn only this many pixels to either side of what is in view.
 const MARGIN = 1500;
+// Only the lane that is shared by the tasks of a very wide step holds more, all on top of each other.
+const MOST_IN_A_LANE = 400;
 let current = 0;
 
 function element(tag, className, ...children) {
@@ -70,7 +72,7 @@ function drawTracks() {
   const [from, to] = [(drawnAt - MARGIN) / scale, (drawnAt + scroller.clientWidth + MARGIN) / scale];
   for (const { track, side, items } of tracks) {
     const inView = items.filter(([start, span]) => start + span >= from && start <= to);
-    track.replaceChildren(...inView.map((item) => drawItem(item, side)));
+    track.replaceChildren(...inView.slice(-MOST_IN_A_LANE).map((item) => drawItem(item, side)));
   }
 }
 
@@ -83,6 +85,10 @@ function buildTimelines() {
     if (timeline.parting !== null) lanes.append(placed(element("i", "divide"), timeline.parting));
     runs[side].append(lanes);
   });
+  const used = new Set(tracks.flatMap(({ items }) => items.flatMap(([, , style]) => style.split(" "))));
+  for (const sample of document.querySelectorAll(".key .bar, .key .mark")) {
+    if (!used.has(sample.classList[1])) sample.parentNode.remove();
+  }
 }
 
 function revealInTimeline(row) {
