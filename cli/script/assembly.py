@@ -24,14 +24,14 @@ from .observations import Observation, Observer
 from .order import Order, plan_order
 from .refusal import CannotExport, TooPlain
 from .scaffolding import helpers_for, imports_for, render
-from .source import ASYNC, BLOCKING, Code, Identifiers, block, call, literal, prose
+from .source import ASYNC, BLOCKING, Code, Identifiers, block, call, literal, prose, without_unused
 
 # Whether each engine runs on threads.
 _ENGINES = {"langgraph": False, "langgraph-sync": True}
 _TWINS = {
     "recovery": "The same calls without the faults.",
     "retry-like-resume": "The same calls without the failure.",
-    "order-independence": "The same calls in the order that comes by itself.",
+    "order-independence": "The same calls with the oldest waiting task or save always first.",
     "same-on-threads": "The same calls through the other of the sync and async APIs.",
     "same-any-durability": "The same calls with another durability.",
     "same-nested": "The same graph as a subgraph.",
@@ -77,6 +77,10 @@ class _Script:
             [each for each in good if each.called.op <= last_op] if self.has_twin else good[: len(self.bad)]
         )
         self.order = plan_order(replay.target, trace, self.bad[-1].number)
+        self.twin_order = Order()
+        # A script has gates of one kind only, for coroutines or for threads.
+        if self.has_twin and self._twin_threads() == self.threads:
+            self.twin_order = plan_order(replay.target, self.good_trace, self.good[-1].number)
         self.faults = {turn.move.action for turn in self.order.turns()}
 
     def print(self, *, numbered: bool) -> str:
@@ -105,10 +109,9 @@ class _Script:
 
     def _rigging(self, observation: Observation) -> Rigging:
         failing = frozenset(turn.name for turns in self.order.failures.values() for turn in turns)
-        rigging = Rigging(
-            observation.probe, bool(self.order.forced), failing, cached="cache" in self.features
-        )
-        if self.order.forced:
+        gated = bool(self.order.forced or self.twin_order.forced)
+        rigging = Rigging(observation.probe, gated, failing, cached="cache" in self.features)
+        if gated:
             rigging.second = _FORCED_SECOND
         if "stall" in self.faults:
             timed = any(_timed_nodes(self.scenario.program))
@@ -121,7 +124,7 @@ class _Script:
         same_program = self.good_trace.scenario.program == scenario.program
         attempts = attempts_by_point([self.trace, self.good_trace] if same_program else [self.trace])
         graphs = GraphPrinter(attempts, naming, rigging, Identifiers(), self.threads)
-        build = graphs.print_builder(scenario.program, self._graph_options(gated=True))
+        build = graphs.print_builder(scenario.program, self._graph_options())
         dialect = BLOCKING if self.threads else ASYNC
         raising = _raising(self.bad) | (set[int]() if self.has_twin else _raising(self.good))
         timed = list(_timed_nodes(scenario.program))
@@ -141,7 +144,7 @@ class _Script:
             f"observed = {observation.expression}",
             call("report", label, expected, Code("observed")),
         ]
-        main = block(f"{dialect.define} main({'expected' * self.has_twin})", lines)
+        main = block(f"{dialect.define} main({'expected' * self.has_twin})", without_unused(lines))
         first = ("twin()" if self._twin_threads() else "asyncio.run(twin())") if self.has_twin else ""
         start = f"main({first})" if self.threads else f"asyncio.run(main({first}))"
         return [*graphs.definitions, *twin, main, start]
@@ -155,17 +158,19 @@ class _Script:
         if scenario.program != self.scenario.program or threads != self.threads:
             attempts = attempts_by_point([self.good_trace])
             # It adds to the same list of definitions.
-            other = evolve(graphs, attempts=attempts, rigging=Rigging(), threads=threads, unspoken=unspoken)
-            build = other.print_builder(scenario.program, self._graph_options(gated=False))
+            other = evolve(graphs, attempts=attempts, threads=threads, unspoken=unspoken)
+            build = other.print_builder(scenario.program, self._graph_options())
         dialect = BLOCKING if threads else ASYNC
         raising = _raising(self.good) | (
             {self.good[-1].number} if self.violation.symptom == "outcome" else set[int]()
         )
-        printer = CallPrinter(scenario, self.good, Order(), dialect, calls.rigging, raising, [], unspoken)
+        printer = CallPrinter(
+            scenario, self.good, self.twin_order, dialect, calls.rigging, raising, [], unspoken
+        )
         lines = [f'"""{_TWINS[self.violation.clause]}"""', *printer.print_calls(build, observation)]
-        return block(f"{dialect.define} twin()", [*lines, f"return {observation.expression}"])
+        return block(f"{dialect.define} twin()", without_unused([*lines, f"return {observation.expression}"]))
 
-    def _graph_options(self, *, gated: bool) -> dict[str, Code]:
+    def _graph_options(self) -> dict[str, Code]:
         nodes = [node for program in programs_in(self.scenario.program) for node in program.nodes]
         # A task of a dead process could wake from a sleep, and have its result saved.
         wakes = "crash" in self.faults and any(
@@ -173,7 +178,7 @@ class _Script:
         )
         options: dict[str, Code] = {}
         if self.scenario.saver != "none":
-            own = gated and (self.scenario.saver == "slow" or wakes)
+            own = self.scenario.saver == "slow" or wakes
             options["checkpointer"] = Code("Saver()" if own else "InMemorySaver()")
         if "cache" in self.features:
             options["cache"] = Code("InMemoryCache()")

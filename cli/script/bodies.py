@@ -24,7 +24,7 @@ from ...spec.program import (
 from ...spec.values import Kinds, shaped
 from .decisions import Decisions, Sample, choose
 from .observations import Probe
-from .source import BLOCKING, Code, Dialect, block, call, literal
+from .source import BLOCKING, Code, Dialect, block, call, literal, without_unused
 
 
 @define
@@ -83,7 +83,12 @@ class Body:
         return self._define(identifier, parameters, lines)
 
     def _define(self, identifier: str, parameters: str, lines: list[str]) -> str:
-        return block(f"{self.dialect.define} {identifier}({parameters})", lines)
+        head = f"{self.dialect.define} {identifier}({parameters})"
+        lines = without_unused(lines)
+        if self._probed("error") is not None:
+            noted = ["seen.append(type(error).__name__)", "raise"]
+            lines = [block("try", lines), block("except Exception as error", noted)]
+        return block(head, lines)
 
     def _probed(self, kind: str) -> str | None:
         probe = self.rigging.probe
@@ -97,6 +102,8 @@ class Body:
         lines: list[str] = []
         if self._probed("run") is not None:
             lines.append(call("seen.append", self.point))
+        if self._probed("step") is not None:
+            lines.append('seen.append(get_config()["metadata"]["langgraph_step"])')
         if (key := self._probed("read")) is not None:
             lines.append(call("seen.append", call("value", Code("state"), key)))
         if self.point in self.rigging.failing:
@@ -151,7 +158,7 @@ class Body:
         else:
             given = self.decisions.choose(place, {keys[0].name: shaped(keys[0].kind, "input")})
         invoke = call(f"{self.dialect.wait}{self.child}.{self.dialect.a}invoke", given)
-        lines = [f"output{place} = {invoke} or {{}}"]
+        lines = [f"output{place} = {invoke}"]
         if (key := self._probed("output")) is not None:
             lines.append(call("seen.append", call("value", Code(f"output{place}"), key)))
         return lines
@@ -201,19 +208,26 @@ class Body:
         loop = loops[0] if len(loops) == 1 else None
         length = call("state.get", loop.while_key) if loop else ""
         samples = [
-            Sample(each.facts, self._route(*each.value))
+            Sample(each.facts, self._route(_matching(routes, *each.value)))
             for each in self.decisions.samples.get("route", [])
             if not loop or len(each.facts.get(length, ())) >= loop.below
         ]
         otherwise = next((route for route in routes if not route.while_key), Route())
-        chosen = choose(samples, self._route(otherwise.to, otherwise.sends))
+        chosen = choose(samples, self._route(otherwise))
         if not loop:
             return chosen
-        return Code(f"{self._route(loop.to, loop.sends)} if len({length} or []) < {loop.below} else {chosen}")
+        return Code(f"{self._route(loop)} if len({length} or []) < {loop.below} else {chosen}")
 
-    def _route(self, to: tuple[str, ...], sends: tuple[str, ...]) -> Code:
-        sender = self.decisions.choose("sender", self.name) if sends else None
-        sent = [
-            call("Send", node, {"sent_by": sender, "sent_index": index}) for index, node in enumerate(sends)
-        ]
-        return Code(literal([*to, *sent]))
+    def _route(self, route: Route) -> Code:
+        sent: list[Code] = []
+        for index, node in enumerate(route.sends):
+            given = literal({"sent_by": self.decisions.choose("sender", self.name), "sent_index": index})
+            sent.append(call("Send", node, Code("held(state, *state) | " * route.sends_state + given)))
+        return Code(literal([*route.to, *sent]))
+
+
+def _matching(
+    routes: tuple[Route, ...], to: tuple[str, ...], sends: tuple[str, ...], with_state: bool
+) -> Route:
+    alike = [route for route in routes if (route.to, route.sends) == (to, sends)]
+    return min(alike, key=lambda route: route.sends_state != with_state, default=Route())

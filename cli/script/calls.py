@@ -13,8 +13,7 @@ from .naming import point_of, question_of
 from .observations import STEP_SOURCES, Observation
 from .order import Order, Turn
 from .refusal import CannotExport
-from .scaffolding import free_names
-from .source import BLOCKING, Code, Dialect, call, literal, prose
+from .source import BLOCKING, Code, Dialect, call, free_names, literal, prose
 
 _ERRORS = {
     "fail": "Injected()",

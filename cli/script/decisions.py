@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import Factory, define
 
-from ...spec.behaviour import Work, run_router, run_work
+from ...spec.behaviour import SEND_KEYS, Work, run_router, run_work
 from ...spec.effects import Behaviour, CallAll, Failure, Gate, Interrupt, InvokeChild
 from ...spec.paths import scope_of
 from ...spec.program import Fail, Router
@@ -106,7 +106,8 @@ class Decisions:
                 self._pass_failures(actions, facts)
                 result = stop.value
                 self._note("token", facts, self.naming.rename(result.token))
-                self._note("route", facts, (result.to, tuple(send.node for send in result.sends)))
+                with_state = any(len(send.arg) > len(SEND_KEYS) for send in result.sends)
+                self._note("route", facts, (result.to, tuple(send.node for send in result.sends), with_state))
                 for send in result.sends[:1]:
                     self._note("sender", facts, self.naming.rename(send.arg["sent_by"]))
                 return
@@ -141,7 +142,7 @@ class Decisions:
             self._note(place, facts, rename(effect.input))
             output = next(outputs, None)
             for key, value in lasting(effect.subgraph.program.kinds(), output or {}).items():
-                facts[call(f"output{place}.get", key)] = rename(value)
+                facts[call("value", Code(f"output{place}"), key)] = rename(value)
             return output
         for each in effect.calls[:1]:
             self._note(place, facts, self._fact("sent_by", each.arg["sent_by"]))

@@ -49,6 +49,9 @@ class Naming:
     def rename(self, value: Any) -> Any:
         if isinstance(value, Overwrite):
             return call("Overwrite", self.rename(value.overwrite))
+        if type(value).__name__ == "Overwrite":
+            # LangGraph's own wrapper, where it has leaked into the state.
+            return call("Overwrite", self.rename(value.value))
         if isinstance(value, dict):
             return {key: self.rename(item) for key, item in cast(dict[str, Any], value).items()}
         if isinstance(value, list | tuple):
@@ -92,5 +95,5 @@ def _leaves(value: Any) -> Iterator[Any]:
         for item in items:
             # A folded key takes single values, so nothing in a list went into one.
             yield from () if isinstance(value, dict) and isinstance(item, list) else _leaves(item)
-    else:
+    elif isinstance(value, str | int):
         yield value

@@ -18,6 +18,7 @@ from ...spec.trace import (
     Asked,
     ChildReturned,
     Chunk,
+    Ended,
     Event,
     HistoryRead,
     Reread,
@@ -41,7 +42,7 @@ class Probe(NamedTuple):
     """A line in one body that appends to the script's list `seen`."""
 
     point: str
-    kind: Literal["run", "read", "reread", "answer", "output"]
+    kind: Literal["run", "step", "read", "reread", "answer", "output", "error"]
     # A state key, or a question.
     subject: str = ""
 
@@ -65,7 +66,7 @@ class Observer:
         self.naming = naming
 
     def observe(self, good: Episode | None) -> Observation:
-        for found in (self._from_evidence(), self._from_difference(good) if good else iter(())):
+        for found in (self._from_evidence(), self._rerun(good), self._from_difference(good) if good else ()):
             for observation in found:
                 return observation
         raise TooPlain("nothing that a program can see of this call differs from the good run")
@@ -100,6 +101,12 @@ class Observer:
         elif isinstance(event, Returned) and clause == "failure-surfaces":
             raised = 'ending(result) not in ("returned", "raised GraphDrained")'
             yield Observation("the failure is raised to the caller", raised, True)
+        elif isinstance(event, Ended) and clause in ("no-spurious-error", "failure-surfaces"):
+            yield self._error_inside(event)
+        elif isinstance(event, Started) and clause == "deferred-waits-for-sends":
+            point, step = point_of(event.who.task), event.who.step
+            label = f"{point} runs in step {step}, beside the Sends"
+            yield Observation(label, f"{step} in seen", False, Probe(point, "step"))
         elif isinstance(event, StateRead) and event.snapshot.error:
             error = error_class(event.snapshot.error)
             yield Observation(f"get_state raises {error}", f"type(state).__name__ == {literal(error)}", False)
@@ -118,6 +125,18 @@ class Observer:
             yield from self._values({}, {key: value for key, value in held.items() if value == observed})
         elif isinstance(expected, dict) and isinstance(observed, dict):
             yield from self._values(cast(Values, expected), cast(Values, observed))
+
+    def _error_inside(self, end: Ended) -> Observation:
+        probe = Probe(point_of(end.who.task, end.part), "error")
+        ends = [each for each in self.bad.all(Ended) if point_of(each.who.task, each.part) == probe.point]
+        if end.error:
+            error = error_class(end.error)
+            return Observation(
+                f"{error} is raised inside {probe.point}", f"{literal(error)} in seen", False, probe
+            )
+        failures = sum(each.outcome == "failed" for each in ends)
+        heard = f'sum(name not in ("GraphInterrupt", "ParentCommand", "GraphDrained") for name in seen) > {failures}'
+        return Observation(f"the failure in its subgraph is raised in {probe.point}", heard, True, probe)
 
     def _differing(self, expected: Values, observed: Values) -> Iterator[tuple[str, Any]]:
         for key in dict.fromkeys([*observed, *expected]):
@@ -178,7 +197,7 @@ class Observer:
         if "task" in violation.symptom:
             yield from _counts("state.next", "state.next", expected, observed)
             return
-        by_call = violation.clause == "questions-reported"
+        by_call = violation.message.startswith("The call")
         teller = "the call's interrupts" if by_call else "state.interrupts"
         listed = f"[i.value for i in {'interrupts(result)' if by_call else 'state.interrupts'}]"
         if violation.symptom == "question missing":
@@ -197,7 +216,7 @@ class Observer:
             return
         rightly = [question_of(text) for text in set(observed) if text in expected]
         for text, count in (Counter(map(question_of, observed)) - Counter(rightly)).items():
-            allowed = max(sum(question_of(each) == text for each in set(expected)), 0)
+            allowed = sum(question_of(each) == text for each in set(expected))
             label = f"a stale or repeated {text} is among {teller}"
             limit = allowed if allowed < rightly.count(text) + count else rightly.count(text)
             yield Observation(label, f"{listed}.count({literal(text)}) > {limit}", False)
@@ -250,6 +269,26 @@ class Observer:
                 for key, value in self._differing(data, other):
                     yield Observation(f"{key} in the update of {name}", self._value(source, key), value)
 
+    def _rerun(self, good: Episode | None) -> Iterator[Observation]:
+        """A task ran once too often, or too seldom. The good run may have settled a race otherwise."""
+        violation = self.violation
+        excess = isinstance(self.event, Started) and self.event.who.task == violation.task
+        skipped = violation.observed in ("skipped", "no retry")
+        if not violation.task or not (excess or skipped):
+            return
+        part = next((each for each in (ROUTER, HANDLER) if each[1:] in violation.symptom.split()), "")
+        point = point_of(violation.task) + part
+        runs = len(self.bad.starts(point))
+        wanted = len(good.starts(point)) if good else runs
+        if wanted > runs if skipped else wanted < runs:
+            yield Observation(f"runs of {point}", "len(seen)", wanted, Probe(point, "run"))
+        elif skipped:
+            label = f"{point} runs more than {runs} times" if runs else f"{point} runs"
+            yield Observation(label, f"len(seen) > {runs}", True, Probe(point, "run"))
+        else:
+            label = f"{point} runs as often as {runs} times" if runs > 1 else f"{point} runs"
+            yield Observation(label, f"len(seen) >= {runs}", False, Probe(point, "run"))
+
     def _from_difference(self, good: Episode) -> Iterator[Observation]:
         bad, violation = self.bad, self.violation
         task = point_of(violation.task) if violation.task else None
@@ -258,9 +297,8 @@ class Observer:
             wanted, given = ([each.answer for each in self._answers(run, probe)] for run in (good, bad))
             if wanted != given:
                 yield Observation(f"the answers that {probe.subject} gets", "seen", wanted, probe)
-        elif task and violation.clause not in ("no-spurious-error", "failure-surfaces"):
-            where = violation.symptom.rpartition(" ")[2]
-            yield from self._runs(good, [task + {"router": ROUTER, "handler": HANDLER}.get(where, ""), task])
+        elif task:
+            yield from self._runs(good, [task])
         aspects = {
             "outcome": self._ending(good),
             "next tasks": self._waiting(good),

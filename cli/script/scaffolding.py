@@ -1,10 +1,11 @@
 """The helpers and imports that a script's own code turns out to need, and no others."""
 
-import ast
 import re
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from .source import free_names
 
 _MODULES = ("asyncio", "contextvars", "json", "operator", "os", "sys", "threading", "time")
 _STANDARD = {"concurrent.futures": "Future ThreadPoolExecutor", "typing": "Annotated Any TypedDict"}
@@ -13,7 +14,7 @@ _LANGGRAPH = {
     "langgraph.channels": "AnyValue BinaryOperatorAggregate DeltaChannel EphemeralValue LastValue "
     "LastValueAfterFinish NamedBarrierValue Topic UntrackedValue",
     "langgraph.checkpoint.memory": "InMemorySaver",
-    "langgraph.config": "get_stream_writer",
+    "langgraph.config": "get_config get_stream_writer",
     "langgraph.errors": "GraphBubbleUp NodeTimeoutError",
     "langgraph.func": "entrypoint task",
     "langgraph.graph": "START StateGraph",
@@ -34,11 +35,6 @@ _TEMPLATES = Environment(
 
 def render(template: str, **settings: Any) -> str:
     return _TEMPLATES.get_template(f"{template}.py.jinja").render(settings)
-
-
-def free_names(source: str) -> set[str]:
-    names = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)]
-    return {name.id for name in names if isinstance(name.ctx, ast.Load)}
 
 
 def helpers_for(source: str, **settings: Any) -> list[str]:

@@ -1,5 +1,6 @@
 """Pieces of Python source. A name or value from a scenario only ever enters one through `literal`."""
 
+import ast
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
@@ -48,6 +49,22 @@ def call(function: str, /, *arguments: Any, **options: Any) -> Code:
 def block(head: str, lines: Iterable[str]) -> str:
     body = "\n".join(lines) or "pass"
     return f"{head}:\n" + "\n".join(f"    {line}" if line else "" for line in body.split("\n"))
+
+
+def free_names(source: str) -> set[str]:
+    names = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)]
+    return {name.id for name in names if isinstance(name.ctx, ast.Load)}
+
+
+def without_unused(statements: list[str]) -> list[str]:
+    """Turns each assignment that nothing reads into a bare expression."""
+    kept: list[str] = []
+    needed: set[str] = set()
+    for statement in reversed(statements):
+        name, _, expression = statement.partition(" = ")
+        kept.insert(0, expression if name.isidentifier() and expression and name not in needed else statement)
+        needed = needed - {name} | free_names(statement)
+    return kept
 
 
 def prose(text: str) -> str:
