@@ -16,8 +16,12 @@ from ...spec.profile import Profile
 from ...spec.program import LIST_KINDS, START
 from ...spec.trace import Request
 from .catalogue import mutant
-from .resuming import without_result
 from .seams import Front, Real, each_call, front, phase, saver, swap
+
+
+def _without_result(record: Writes) -> Writes:
+    """The record of a functional task, as if it had returned None."""
+    return [(channel, None if channel == RETURN else value) for channel, value in record]
 
 
 @mutant("order-independence", None, each_call)
@@ -42,7 +46,7 @@ def threads_lose_call_results(context: Context) -> None:
     real = context.phases
 
     def commit(task: Task, signal: Signal | None, answers: list[Any], handled: bool) -> Writes:
-        return without_result(real.commit(task, signal, answers, handled))
+        return _without_result(real.commit(task, signal, answers, handled))
 
     if context.profile.siblings == "await":
         swap(context, commit=commit)
@@ -82,7 +86,7 @@ def lone_task_loses_call_results(context: Context) -> None:
 
     def commit(task: Task, signal: Signal | None, answers: list[Any], handled: bool) -> Writes:
         record = real.commit(task, signal, answers, handled)
-        return without_result(record) if task.who.checkpoint in alone else record
+        return _without_result(record) if task.who.checkpoint in alone else record
 
     swap(context, prepare_next_tasks=prepare_next_tasks, commit=commit)
 

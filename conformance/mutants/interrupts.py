@@ -6,12 +6,14 @@ from typing import Any
 from attrs import evolve
 
 from ...engine.checkpoint import INTERRUPT, Checkpoint, Writes, marker
+from ...engine.host import Process
 from ...engine.phases import Context
 from ...engine.records import GraphInterrupt, Pending
-from ...spec.effects import Failure, Interrupted, Signal
+from ...simulator.targets.reference.store import Store
+from ...spec.effects import Failure, Gate, Interrupted, Signal, failure_for
 from ...spec.program import Retry
 from .catalogue import mutant
-from .seams import Real, each_call, phase, swap
+from .seams import MutantTarget, Real, each_call, phase, saver, swap
 
 
 @mutant("interrupt-spares-siblings", "stopped", phase("stops_siblings"))
@@ -117,7 +119,20 @@ def resume_pauses_again(real: Real[bool], checkpoint: Checkpoint, seen_version: 
     return real(checkpoint, 0, *rest)
 
 
-@mutant("breakpoint-survives-crash", "passed after it crashed", each_call)
+class _LateAcknowledgement(Store):
+    """No bug in itself. It leaves room for a crash between storing a checkpoint and hearing so."""
+
+    def put(self, scope: str, namespace: str, checkpoint: Checkpoint) -> Process[None]:
+        yield from super().put(scope, namespace, checkpoint)
+        if self.slow and (fault := (yield Gate(scope, "checkpoint"))):
+            raise failure_for(fault)
+
+
+def _acknowledging_late(bug: Any, target: MutantTarget) -> MutantTarget:
+    return each_call(bug, saver(_LateAcknowledgement, target))
+
+
+@mutant("breakpoint-survives-crash", "passed after it crashed", _acknowledging_late)
 def restart_passes_breakpoint(context: Context) -> None:
     """Every resume passes the breakpoint that it starts at, even if the caller never heard of the pause."""
     context.profile = evolve(context.profile, restart_passes_breakpoint=True)

@@ -99,24 +99,19 @@ class InputIsNotSaved(Store):
         return super().put(scope, namespace, checkpoint)
 
 
-def without_result(record: Writes) -> Writes:
-    """The record of a functional task, as if it had returned None."""
-    return [(channel, None if channel == RETURN else value) for channel, value in record]
-
-
 @mutant("retry-like-resume", None, each_call)
-def retry_loses_call_results(context: Context) -> None:
-    """After a retry, functional tasks answer to the failed attempt, and their callers get None."""
+def retry_result_is_discarded(context: Context) -> None:
+    """A retry closes the call's buffer of updates, and whatever is written to it later is lost."""
     real, retried = context.phases, False
 
     def should_retry(retries: tuple[Retry, ...], failure: Failure, attempts: int) -> bool:
         nonlocal retried
-        again = real.should_retry(retries, failure, attempts)
-        retried |= again
-        return again
+        retried = real.should_retry(retries, failure, attempts)
+        return retried
 
     def commit(task: Task, signal: Signal | None, answers: list[Any], handled: bool) -> Writes:
-        record = real.commit(task, signal, answers, handled)
-        return without_result(record) if retried else record
+        if retried:
+            task.writes = [each for each in task.writes if each[0] not in context.scenario.program.kinds()]
+        return real.commit(task, signal, answers, handled)
 
     swap(context, should_retry=should_retry, commit=commit)
