@@ -134,7 +134,7 @@ class Triage:
         start = next(filter(still_fails, (cut_at(verdict.trace, violation), whole)), None)
         if start is None:
             raise self._unrepeatable(seed, hit)
-        return shrink(start, still_fails), latest
+        return shrink(start, still_fails, keep_names=self.search.program is not None), latest
 
     def _unrepeatable(self, seed: int, hit: Cause) -> HarnessError:
         return HarnessError(

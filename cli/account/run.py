@@ -125,7 +125,7 @@ class _Printer:
             self.superstep = ""
             return Text.assemble(mark, padded(line.label, 0, "bold"))
         step = ""
-        if row.bad and line.superstep not in ("", self.superstep):
+        if line.superstep not in ("", self.superstep):
             step = self.superstep = line.superstep
         style = "cyan" if line.attempt else "magenta" if line.kind == "fault" else "dim"
         label = padded(clipped(line.label, _LABEL_WIDTH), self.label_width, style)

@@ -42,14 +42,15 @@ def align(bad: Run, good: Run, violation: Violation, *, is_twin: bool) -> list[R
     rows = _interleave(bad, good, {line: theirs[key] for key, line in ours.items() if key in theirs})
     compared = {*ours.values(), *theirs.values()}
     # Recovery cuts a run into other calls.
-    turns = {} if recovers else _turns(bad) | _turns(good)
+    for run in () if recovers else (bad, good):
+        _count_turns(run)
     scaffolding = _node_names(good) - _node_names(bad)
     for row in rows:
         line = row.line
         added = line.attempt is not None and line.subject in scaffolding
         if line in compared and not added and _matters(line, violation, is_twin=is_twin):
             row.differences = _differences(row, wrapped=wrapped)
-            if row.bad and row.good and turns.get(row.bad) != turns.get(row.good):
+            if row.bad and row.good and row.bad.turn != row.good.turn:
                 row.differences += ("superstep",)
     return rows
 
@@ -89,15 +90,12 @@ def _node_names(run: Run) -> set[str]:
     return {node.name for node in run.record.scenario.program.nodes}
 
 
-def _turns(run: Run) -> dict[Line, int]:
-    """How many steps of its own graph each task's call had run before it."""
+def _count_turns(run: Run) -> None:
     steps: dict[object, dict[object, int]] = {}
-    turns: dict[Line, int] = {}
     for line in run.lines:
         if line.kind == "task" and (attempt := line.attempt) and attempt.task.part != "function":
             earlier = steps.setdefault(attempt.parent or line.call, {})
-            turns[line] = earlier.setdefault(attempt.task.step, len(earlier))
-    return turns
+            line.turn = earlier.setdefault(attempt.task.step, len(earlier))
 
 
 def _name(line: Line, prefix: str = "") -> Hashable:

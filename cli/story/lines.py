@@ -47,6 +47,8 @@ class Line:
     outcome: str = ""
     error: str | None = None
     saved: bool = False
+    # How many steps of its own graph a task's call had run before it. Set when runs are compared.
+    turn: int | None = None
 
     @property
     def label(self) -> str:
@@ -228,10 +230,12 @@ class _Teller:
         self.lines.append(line)
 
     def _history(self, at: int, event: HistoryRead) -> Line:
-        shown = [self._shown(each) for each in event.snapshots]
+        facts: dict[str, Any] = {"checkpoints": len(event.snapshots)}
+        for place, each in enumerate(reversed(event.snapshots), start=1):
+            self.steps[each.checkpoint] = each.step
+            facts[f"checkpoint {place}"] = wording.snapshot_text(each)
         told = [f"step {each.step} {literal(each.values)}" for each in event.snapshots]
-        text = wording.listed(told) or "empty"
-        return self._add("history", at, "history", text, {"checkpoints": shown})
+        return self._add("history", at, "history", wording.listed(told) or "empty", facts)
 
     def _shown(self, snapshot: Snapshot) -> dict[str, Any]:
         self.steps[snapshot.checkpoint] = snapshot.step
@@ -249,7 +253,7 @@ def _ending(event: Ended, question: str | None) -> str:
             return f"chose {wording.destinations(result) or 'END'}"
         return f"returned {repr(result.token) if event.part == 'function' else wording.result_text(result)}"
     if event.outcome == "interrupted":
-        return f"paused at interrupt({question!r})" if question else "paused with a task inside it"
+        return f"paused at interrupt({question!r})" if question else "paused with its subgraph or @task"
     return f"raised {wording.error_name(event.error)}" if event.outcome == "failed" else "was cancelled"
 
 

@@ -95,8 +95,12 @@ class Story:
         if "read" in facts and ("read" in row.differences or (row is self.culprit and not row.differences)):
             text = f"read {literal(facts['read'])}, {text}"
         if "superstep" in row.differences:
-            return f"in {line.superstep}, {text}"
+            is_named_alike = row.bad and row.good and row.bad.superstep == row.good.superstep
+            when = f"after {counted(line.turn or 0, 'step')} of this call"
+            return f"{when if is_named_alike else f'in {line.superstep}'}, {text}"
         differing = [name for name in row.differences if name in facts]
+        if differing and line.kind == "history":
+            return "; ".join(f"{name}: {facts[name]}" for name in differing[:3])
         if differing and self.remark(row) and _is_long(row):
             # The usual text would bury the difference, or leave it out with the middle of a list.
             return "… " + " ".join(f"{name}={evidence(facts[name])}" for name in differing)

@@ -80,7 +80,7 @@ def literal(value: Any, most: int = 12) -> str:
 
 def evidence(value: Any) -> str:
     """A violation's expected or observed side, which is a value or a few words. Nothing is left out."""
-    return plain(value) if isinstance(value, str) else literal(value, most=2**31)
+    return _ERRORS.get(value, plain(value)) if isinstance(value, str) else literal(value, most=2**31)
 
 
 class Contrast(NamedTuple):
@@ -207,10 +207,11 @@ def fault_text(move: Move) -> str:
 def settings_of(scenario: Scenario) -> list[str]:
     saver = {"none": "no checkpointer", "instant": "checkpointer", "slow": "slow checkpointer"}
     settings = [saver[scenario.saver]]
-    if scenario.saver != "none":
+    usual = Scenario(scenario.program)
+    if scenario.saver != "none" or scenario.durability != usual.durability:
         settings.append(f"durability={scenario.durability!r}")
     if scenario.max_concurrency:
         settings.append(f"max_concurrency={scenario.max_concurrency}")
-    if scenario.recursion_limit != Scenario(scenario.program).recursion_limit:
+    if scenario.recursion_limit != usual.recursion_limit:
         settings.append(f"recursion_limit={scenario.recursion_limit}")
     return settings

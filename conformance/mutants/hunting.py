@@ -22,7 +22,7 @@ class Catch:
     hit: Cause
 
     def shrunk(self) -> Finding:
-        triage = Triage(self.target, self.search, None, lambda *_: None)
+        triage = Triage(self.target, self.search, None, lambda _cause, _runs: None)
         triage.take(self.seed, self.hit)
         return triage.findings[0]
 

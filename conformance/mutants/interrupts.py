@@ -67,13 +67,13 @@ def answer_goes_to_every_question(
     return real(answers, task_id, 0)
 
 
-@mutant("answer-kept", "asked again", phase("recall_answers"))
+@mutant("answer-kept", "asked again on a resume", phase("recall_answers"))
 def resume_forgets_answers(real: Real[list[Any]], record: Writes) -> list[Any]:
     """Answers are not saved with the task, so it only has those of the current call."""
     return []
 
 
-@mutant("answer-kept", "asked again", each_call)
+@mutant("answer-kept", "asked again on a retry", each_call)
 def retry_forgets_answers(context: Context) -> None:
     """An attempt uses up its answers, so the retry asks again."""
     real, recalled = context.phases, list[list[Any]]()

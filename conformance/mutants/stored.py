@@ -19,7 +19,7 @@ _STATE = "state-shows-waiting-tasks"
 def _with_lists_of(checkpoint: Checkpoint, other: Checkpoint) -> Checkpoint:
     """As if the two shared the lists that their state keys hold."""
     held = checkpoint.channel_values
-    shared = {
+    shared: dict[str, Any] = {
         key: value
         for key, value in other.channel_values.items()
         if type(value) is list and key in held and not key.startswith("__")

@@ -30,6 +30,15 @@ def reset_options(case: Case) -> Iterator[Case]:
         yield shrunk
 
 
+def lower_limit(case: Case) -> Iterator[Case]:
+    """A case that needs its recursion limit needs fewer steps to reach a lower one."""
+    limit = case.scenario.recursion_limit
+    if limit != fields(Scenario).recursion_limit.default:
+        for lower in sorted({1, 2, 3, limit // 2, limit - 1}):
+            if 0 < lower < limit:
+                yield evolve(case, scenario=evolve(case.scenario, recursion_limit=lower))
+
+
 def drop_ops(case: Case) -> Iterator[Case]:
     script = case.scenario.script
     for place in reversed(range(len(script))):

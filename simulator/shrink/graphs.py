@@ -7,6 +7,7 @@ from attrs import evolve, fields
 
 from ...spec.paths import HANDLER, node_of
 from ...spec.program import (
+    LIST_KINDS,
     Ask,
     Call,
     Emit,
@@ -122,15 +123,15 @@ def inline(case: Case) -> Iterator[Case]:
 
 
 def plain_names(case: Case) -> Iterator[Case]:
-    """Letters for nodes, in the order that their names had."""
+    """Letters for nodes, in the order that their names had, so that like findings read alike."""
     programs = list(programs_in(case.scenario.program))
     nodes = sorted({node.name for program in programs for node in program.nodes})
-    keys = distinct(key.name for program in programs for key in program.keys)
-    new = dict(zip(nodes, "abcdeijklmnopqrs", strict=False)) | dict(
-        zip(keys, ("log", "x", "y", "z"), strict=False)
-    )
-    if all(name.isascii() and name.isalnum() and name.islower() for name in new):
-        return
+    keys = [key for program in programs for key in program.keys]
+    lists = distinct(key.name for key in keys if key.kind in LIST_KINDS)[:1]
+    others = distinct(key.name for key in keys if key.name not in lists)
+    # The letters f, g and h are left to functions.
+    pairs = ((nodes, "abcdeijklmnopqrs"), (lists, ["log"]), (others, "xyzw"))
+    new = {old: name for olds, names in pairs for old, name in zip(olds, names, strict=False)}
 
     def path(task: str) -> str:
         parts = [segment.partition(":") for segment in task.split("|")]

@@ -19,6 +19,7 @@ MAX_RUNS = 600
 _PASSES: tuple[Pass[Case], ...] = (
     moves.drop_order,
     calls.reset_options,
+    calls.lower_limit,
     graphs.strip_nodes,
     graphs.drop_nodes,
     calls.drop_ops,
@@ -32,12 +33,15 @@ _PASSES: tuple[Pass[Case], ...] = (
     moves.simplify_faults,
     moves.restage_fault,
     graphs.inline,
-    graphs.plain_names,
 )
 
 
-def shrink(case: Case, still_fails: Callable[[Case], bool], *, max_runs: int = MAX_RUNS) -> Case:
-    return reduce(case, _PASSES, still_fails, is_valid=_is_valid, max_runs=max_runs)
+def shrink(
+    case: Case, still_fails: Callable[[Case], bool], *, keep_names: bool = False, max_runs: int = MAX_RUNS
+) -> Case:
+    """`keep_names` is for a graph that the user wrote, whose names mean something."""
+    passes = _PASSES if keep_names else (*_PASSES, graphs.plain_names)
+    return reduce(case, passes, still_fails, is_valid=_is_valid, max_runs=max_runs)
 
 
 def reduce(

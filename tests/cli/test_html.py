@@ -1,6 +1,6 @@
 import json
-import os
 import shutil
+from importlib.util import find_spec
 from itertools import combinations
 
 import pytest
@@ -27,14 +27,11 @@ def paused(worker="work", key="log", lead_in=(), entry=None):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
-        path = None
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs playwright, and chromium on PATH")
+def browser(require):
+    path = require(shutil.which("chromium") or shutil.which("chromium-browser"), "chromium on PATH")
+    require(find_spec("playwright"), "playwright")
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as launched:
         yield launched
 
@@ -98,8 +95,9 @@ def test_state_changes_follow_clicks_and_keys(show, finding):
     title, (written,) = chosen()
     assert (title, written[:8]) == ("firstin step 1", "['first.")
     page.keyboard.press("ArrowRight")
-    title, (appended,) = chosen()
-    assert (title, appended[:9]) == ("approvein step 2", "+ ['work.")
+    # This engine forgets the finished task's write, so only the good run's state shows it.
+    assert chosen() == ("approvein step 2", [])
+    assert texts(page, "#inspector .good ins")[0].startswith("+ ['work.")
     page.keyboard.press("ArrowDown")
     assert chosen()[0] == "workin step 2"
     page.keyboard.press("Home")
@@ -159,7 +157,7 @@ def test_the_graph_shows_routers_sends_joins_loops_and_subgraphs(show, finding):
     assert sorted(texts(page, "svg .caption")) == ["2 Sends", "while len(log) < 2"]
     assert page.locator("svg .router").count() == page.locator("svg .join").count() == 1
     assert texts(page, "[data-node=b] .node > .name") == ["inner"]
-    assert texts(page, ".lane.task > b") == ["plan", "b", "b|inner", "a:0", "a:1", "sum"]
+    assert texts(page, ".lane.task > b") == ["plan", "a:0", "a:1", "b", "b|inner", "sum"]
 
 
 def test_it_follows_the_readers_colour_scheme(show, finding):
