@@ -1,0 +1,77 @@
+"""Cases for the section "Equivalences"."""
+
+from ...spec.scenario import Invoke, Resume, Update
+from .expectation import Directed, Expected
+from .notation import graph, in_order, node, run, thread
+
+_DIAMOND = graph("a", node("a", to="b c"), node("b", to="d"), node("c", to="d"), node("d"))
+_THROUGH = (Expected(ran="a b+c d", state={"log": "a b+c d"}),)
+
+# Each of these is also compared with the twin that it names.
+CASES = (
+    *(
+        Directed(
+            "order-independence",
+            f"a diamond whose middle ends in the order {order}",
+            run(
+                graph("a", node("a", to="b c d"), *(node(name, to="e") for name in "bcd"), node("e")),
+                *in_order(order),
+            ),
+            (Expected(ran="a b+c+d e", state={"log": "a b+c+d e"}),),
+        )
+        for order in ("d c b", "c b d")
+    ),
+    Directed(
+        "order-independence",
+        "tasks that write different keys end in either order",
+        run(graph("a b", node("a"), node("b", writes="x"), x="last"), *in_order("b a")),
+        (Expected(state={"log": "a", "x": "b"}),),
+    ),
+    Directed("same-on-threads", "a diamond, async and on threads", run(_DIAMOND, twin="threads"), _THROUGH),
+    *(
+        Directed(
+            "same-any-durability",
+            f"a diamond under the durability {mode}",
+            thread(_DIAMOND, durability=mode, twin="durability"),
+            _THROUGH,
+        )
+        for mode in ("async", "sync", "exit")
+    ),
+    Directed("same-nested", "a diamond, alone and as a subgraph", run(_DIAMOND, twin="nested"), _THROUGH),
+    Directed(
+        "same-with-idle-sibling",
+        "a diamond, with and without idle tasks",
+        run(_DIAMOND, twin="sibling"),
+        _THROUGH,
+    ),
+    Directed(
+        "same-with-delta",
+        "a list, stored whole and as its writes",
+        thread(graph("a", node("a", to="b"), node("b"), log="delta"), Invoke(), twin="delta"),
+        (Expected(state={"log": "a b"}), Expected(state={"log": "a b a b"})),
+    ),
+    Directed(
+        "same-streamed",
+        "a diamond, watched and unwatched",
+        thread(_DIAMOND, streams=("updates",), twin="stream"),
+        _THROUGH,
+    ),
+    Directed(
+        "deterministic-replay",
+        "a diamond, twice",
+        run(_DIAMOND, *in_order("c b", together=True), twin="replay"),
+        _THROUGH,
+    ),
+    Directed(
+        "agrees-with-reference",
+        "a chain on a plain key",
+        run(graph("a", node("a", writes="x", to="b"), node("b", writes="log x"), x="last")),
+        (Expected(ran="a b", state={"log": "b", "x": "b"}),),
+    ),
+    Directed(
+        "agrees-with-reference",
+        "an update as a node takes that node's edges",
+        thread(graph("a", node("a", to="b"), node("b")), Update("a", ("log",)), Resume()),
+        (Expected(ran="a b"), Expected(next="b"), Expected(ran="b", state={"log": "a b edit1 b"})),
+    ),
+)

@@ -1,0 +1,51 @@
+"""Cases for the section "Stored state"."""
+
+from ...spec.program import Ask
+from ...spec.scenario import Answer, Fork, Invoke, ReadHistory
+from .expectation import Directed, Expected
+from .notation import graph, node, thread
+
+_CHAIN = graph("a", node("a", to="b"), node("b", to="c"), node("c"))
+_HISTORY = [{"log": "a"}, {"log": "a b"}, {"log": "a b c"}]
+
+CASES = (
+    Directed(
+        "state-shows-waiting-tasks",
+        "the state names the task that asked, and not its sibling",
+        thread(graph("a b", node("a", Ask()), node("b"))),
+        (Expected(next="a", waiting="a?0"),),
+    ),
+    Directed(
+        "state-shows-waiting-tasks",
+        "a task that asks a second time still waits",
+        thread(graph("a", node("a", Ask(), Ask())), Answer()),
+        (Expected(next="a", waiting="a?0"), Expected(next="a", waiting="a?1")),
+    ),
+    Directed(
+        "stored-matches-live",
+        "the stored state is the result",
+        thread(_CHAIN),
+        (Expected(state={"log": "a b c"}, next=""),),
+    ),
+    Directed(
+        "stored-matches-live",
+        "each checkpoint holds its step's values",
+        thread(_CHAIN, ReadHistory()),
+        (Expected(history=_HISTORY),),
+    ),
+    Directed(
+        "checkpoint-immutable",
+        "a second run leaves the first one's checkpoints alone",
+        thread(graph("a", node("a")), ReadHistory(), Invoke(("log",)), ReadHistory()),
+        (
+            Expected(history=[{"log": "a"}]),
+            Expected(history=[{"log": "a"}, {"log": "a input2"}, {"log": "a input2 a"}]),
+        ),
+    ),
+    Directed(
+        "forks-isolated",
+        "a fork sees nothing that came after its checkpoint",
+        thread(_CHAIN, Fork(back=2)),
+        (Expected(history=_HISTORY), Expected(ran="b c", read={"b": {"log": "a"}}, state={"log": "a b c"})),
+    ),
+)

@@ -1,0 +1,41 @@
+"""Cases for the section "Streams"."""
+
+from ...spec.program import Emit
+from .expectation import Directed, Expected
+from .notation import graph, in_order, node, run, thread
+
+_FORK = graph("a", node("a", to="b c"), node("b"), node("c"))
+_PAIR = graph("a", node("a", to="b"), node("b"))
+
+CASES = (
+    Directed(
+        "stream-values",
+        "each step's state is streamed",
+        run(_FORK, streams=("values",)),
+        (Expected(values=[{"log": "a"}, {"log": "a b+c"}]),),
+    ),
+    Directed(
+        "stream-updates",
+        "each task's writes are streamed",
+        run(_FORK, *in_order("c b"), streams=("updates",)),
+        (Expected(updates="a b+c"),),
+    ),
+    Directed(
+        "stream-custom",
+        "a task's chunks come in the order it wrote them",
+        run(graph("a", node("a", Emit(), Emit(), Emit())), streams=("custom",)),
+        (Expected(custom="a!0 a!1 a!2"),),
+    ),
+    Directed(
+        "stream-tasks",
+        "each task starts and ends",
+        run(_PAIR, streams=("tasks",)),
+        (Expected(tasks="a:start a:end b:start b:end"),),
+    ),
+    Directed(
+        "stream-checkpoints",
+        "each checkpoint is streamed",
+        thread(_PAIR, streams=("checkpoints",)),
+        (Expected(checkpoints=[{"log": "a"}, {"log": "a b"}]),),
+    ),
+)
