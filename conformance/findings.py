@@ -123,6 +123,9 @@ class Triage:
 
         def still_fails(case: Case) -> bool:
             nonlocal latest, runs
+            # The simplest scenario has a checkpointer, which the target may lack.
+            if case.scenario.saver != "none" and "saver" not in self.target.features:
+                return False
             runs += 1
             self.on_shrink(hit, runs)
             found = self._recurrence(case, hit.clause, hit.symptom, compare=verdict.twin is not None)

@@ -79,6 +79,9 @@ class _Reader:
             # An engine may take that for a Command to the latest checkpoint, which it also is.
             self.record.horizon = min(self.record.horizon, at)
         if request.kind == "fork":
+            latest = self.record.histories[-1][1].snapshots[0].checkpoint
+            if self.record.profile.resumes_at_latest and request.checkpoint == latest:
+                self.record.horizon = min(self.record.horizon, at)
             self.forgotten.update(self.steps)
             self.steps, self.tasks, self.cursor_at = {}, {}, {None: None}
 

@@ -21,6 +21,8 @@ class Profile:
     keeps_partial_writes: bool = False
     # A retry starts the node's calls and subgraph afresh instead of continuing them.
     retry_restarts_children: bool = False
+    # A call with no input that names the latest checkpoint resumes its step instead of forking from it.
+    resumes_at_latest: bool = False
 
     # Departures from SHOULD clauses that change values. They are still reported.
     router_forgets_ephemeral: bool = False

@@ -13,7 +13,7 @@ from ...spec.trace import (
     STEP_TIMED_OUT,
 )
 from ..merging import States, find_conflict
-from ..record import Call, Record
+from ..record import Attempt, Call, Record
 from ..violation import Violation
 from .failures import is_fatal
 
@@ -72,7 +72,7 @@ def _check_cause(record: Record, call: Call) -> Iterator[Violation]:
     is_fatal_at_top = [
         each for each in call.attempts if each.outcome == "failed" and not each.parent and is_fatal(each)
     ]
-    if (failed and is_fatal_at_top) or _has_other_cause(record, call):
+    if (failed and is_fatal_at_top) or any(map(_has_no_taker, failed)) or _has_other_cause(record, call):
         return
     handled = [each for each in failed if not each.parent and each.task.node.handler]
     if handled:
@@ -84,6 +84,18 @@ def _check_cause(record: Record, call: Call) -> Iterator[Violation]:
     else:
         message = f"The call raised ({error}), and nothing in the run gave it cause to."
         yield Violation("no-spurious-error", str(error), call.returned_at, message, "no error", error)
+
+
+def _has_no_taker(attempt: Attempt) -> bool:
+    """A function's error that no caller could absorb may stop its callers instead of passing through them."""
+    if attempt.task.part != "function" or attempt is not attempt.task.last_before(attempt.call.returned_at):
+        return False
+    caller = attempt.parent
+    while caller and caller.outcome == "stopped":
+        if caller.task.node.handler or any(work.retries for work in caller.task.definitions()):
+            return False
+        caller = caller.parent
+    return caller is None
 
 
 def _has_other_cause(record: Record, call: Call) -> bool:

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice, permutations
 from typing import Any, cast
 
 from ...spec.program import ONE_STEP_KINDS, KeyKind
-from ...spec.values import canonical, lasting
-from ..merging import States, find_conflict, modelled
-from ..record import Record
+from ...spec.values import Values, canonical, lasting
+from ..merging import States, find_conflict, merge, modelled
+from ..record import Output, Record
 from ..violation import Violation
+
+_MAX_ORDERS = 40_320
 
 
 def check(record: Record, states: States) -> Iterator[Violation]:
@@ -30,8 +33,19 @@ def check(record: Record, states: States) -> Iterator[Violation]:
         if observed != expected:
             key = next(key for key in kinds if observed.get(key) != expected.get(key))
             clause, symptom = _classify(kinds[key], expected.get(key), observed.get(key))
+            if kinds[key] == "fold":
+                before = states.at(step.previous, step.at) or {}
+                if observed.get(key) in _folds_in_any_order(key, before, outputs):
+                    clause, symptom = "merge-order", "reordered"
             message = f"After step {step.previous.number}, {key} is not what that step's writes make it."
             yield Violation(clause, symptom, at, message, expected, observed, reader)
+
+
+def _folds_in_any_order(key: str, before: Values, outputs: list[Output]) -> Iterator[Any]:
+    """A fold is a hash, so only trying the orders tells a reordered write from a lost one."""
+    held = {key: before[key]} if key in before else {}
+    for order in islice(permutations(each.writes for each in outputs if key in each.writes), _MAX_ORDERS):
+        yield merge({key: "fold"}, held, order, is_step=True).get(key)
 
 
 def _classify(kind: KeyKind, expected: Any, observed: Any) -> tuple[str, str]:
