@@ -38,7 +38,8 @@ CORE = frozenset({"router", "loop"})
 OFFERED = CORE.union(
     ("fold", "ephemeral", "any", "topic", "accumulate", "constant", "stray-write"),
     ("goto", "send", "send-state", "join", "defer", "max-concurrency", "new-input"),
-    ("sleep", "planned-failure", "fail", "cancel", "retry", "node-timeout", "step-timeout", "stall"),
+    ("sleep", "planned-failure", "fail", "cancel"),
+    ("retry", "retry-list", "node-timeout", "step-timeout", "stall"),
     ("saver", "slow-saver", "crash", "reject", "lose_ack"),
 )
 

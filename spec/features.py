@@ -59,6 +59,7 @@ FEATURES: dict[str, str] = {
     "no-memory": "a subgraph with checkpointer=False",
     "to-parent": "a Command.PARENT",
     "retry": "a retry policy",
+    "retry-list": "several retry policies for one task",
     "handler": "an error handler",
     "cache": "a cache",
     "node-timeout": "a node timeout",
@@ -159,6 +160,7 @@ def _of_node(node: Node) -> Iterator[str]:
         ("goto", node.goto or (node.handler and node.handler.goto)),
         ("handler", node.handler),
         ("retry", node.retries),
+        ("retry-list", node.retries[1:]),
         ("defer", node.defer),
         ("cache", node.cached),
         ("node-timeout", node.timeout),
@@ -170,7 +172,8 @@ def _of_node(node: Node) -> Iterator[str]:
         yield _ACTIONS[type(action)]
         if isinstance(action, Call):
             for function in action.functions:
-                yield from _those(("retry", function.retries), ("cache", function.cached))
+                yield from _those(("retry", function.retries), ("retry-list", function.retries[1:]))
+                yield from _those(("cache", function.cached))
         elif isinstance(action, Subgraph):
             yield from _those(
                 ("shared-subgraph", action.shared),

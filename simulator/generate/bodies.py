@@ -52,7 +52,8 @@ def generate_retries(choices: Choices, on: frozenset[str]) -> tuple[Retry, ...]:
         return ()
     general = Retry(choices.between(2, 3))
     if choices.chance(0.25):
-        return Retry(choices.between(1, 3), choices.pick(("injected", "planned", "timeout"))), general
+        specific = Retry(choices.between(1, 3), choices.pick(("injected", "planned", "timeout")))
+        return (specific, general) if "retry-list" in on else (specific,)
     return (general,)
 
 

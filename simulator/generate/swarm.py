@@ -52,6 +52,7 @@ _CHANCES = [
     [
         (feature, _STAPLES.get(feature) or density * _WEIGHTS.get(feature, 1))
         for feature in (*FEATURES, *_STYLES)
+        if feature != "retry-list"
     ]
     for density in _DENSITIES
 ]
@@ -60,6 +61,8 @@ _CHANCES = [
 def choose_features(choices: Choices, supported: frozenset[str]) -> frozenset[str]:
     draw = choices.draw
     on = {feature for feature, chance in choices.pick(_CHANCES) if 1 - draw() <= chance}
+    if "retry" in on:
+        on.add("retry-list")
     if "saver" not in supported:
         on.add("no-saver")
     on &= supported.union(_STYLES)

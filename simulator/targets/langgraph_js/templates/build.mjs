@@ -87,8 +87,7 @@ const functionMaker = (owner) => (call) => {
   return langgraph.task({ name: call.name, retry: retryPolicy, cachePolicy }, run);
 };
 
-function policies({ retries: [retry, ...others], cached }, path) {
-  if (others.length) throw new Error("LangGraph.js takes one retry policy, not a list");
+function policies({ retries: [retry], cached }, path) {
   return {
     retryPolicy: retry && {
       maxAttempts: retry.attempts,

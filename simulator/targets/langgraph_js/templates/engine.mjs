@@ -20,7 +20,7 @@ export const versions = Object.fromEntries(
 const IN_EVERY_RELEASE = `
   fold ephemeral any topic accumulate constant stray-write
   router goto send send-state join loop defer entrypoint interrupt-before interrupt-after step-timeout
-  ask emit sleep planned-failure call subgraph shared-subgraph thread-memory no-memory to-parent cache
+  ask emit sleep planned-failure call subgraph shared-subgraph thread-memory no-memory to-parent retry cache
   new-input bare-answer partial-answer repeated-answer falsy-answer command-update command-goto
   checkpoint-id update-state close-step time-travel history evict
   saver slow-saver durability-sync durability-exit max-concurrency
