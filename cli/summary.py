@@ -25,6 +25,7 @@ def report_json(report: Report) -> dict[str, Any]:
         "fixed": [
             {"clause": each.clause, "symptom": each.symptom, "seed": each.seed} for each in report.fixed
         ],
+        "lost": [{"seed": each.seed, "reason": each.reason} for each in report.lost],
         "interrupted": report.interrupted,
     }
 
@@ -61,6 +62,9 @@ def print_findings(
         for words in ((finding.file, *file_options), (finding.seed, *seed_options)):
             console.print(f"  {command_line('replay', *words)}", style="cyan", soft_wrap=True)
         console.print()
+    for lost in report.lost:
+        console.print(f"Seed {lost.seed} was not judged: {lost.reason}.", style="bold red")
+        console.print(f"  {command_line('replay', lost.seed, *seed_options)}\n", style="cyan", soft_wrap=True)
     for fixed in report.fixed:
         console.print(printable(f"No longer reproduces: {fixed.clause} ({fixed.message})"), style="green")
     if report.fixed:

@@ -1,9 +1,10 @@
 """The search loop."""
 
+import gc
 import secrets
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Generator
+from contextlib import closing, contextmanager
 from itertools import count, islice
 from os import PathLike
 from pathlib import Path
@@ -19,7 +20,7 @@ from .engines import find_engine
 from .files import FORMAT, Baseline, Reproduction, prepare_folder, read_baseline, read_graph, write_file
 from .findings import Finding, Triage, versions_of
 from .seeds import Search, require_support
-from .workers import run_seeds
+from .workers import Lost, run_seeds
 
 DEFAULT_RUNS = 1_000
 StrPath = str | PathLike[str]
@@ -38,6 +39,8 @@ class Report:
     findings: list[Finding] = field(factory=list[Finding])
     # Findings of the baseline that no longer reproduce.
     fixed: list[Reproduction] = field(factory=list[Reproduction])
+    # Seeds that were not judged, since a worker died or hung on them.
+    lost: list[Lost] = field(factory=list[Lost])
     # Stopped by Ctrl-C. All else still describes the seeds that were run.
     interrupted: bool = False
     # The hit that is being shrunk and the runs spent on it, for progress displays.
@@ -91,17 +94,17 @@ def fuzz(
     seeds = islice(count(report.first_seed), shard[0] - 1, limit, shard[1])
     digest = xxh3_64()
     try:
-        with closing(run_seeds(target, search, seeds, jobs)) as results:
-            for result in results:
-                for hit in result.hits:
-                    triage.take(result.seed, hit)
-                digest.update(result.digest.encode())
-                report.runs, report.tasks, report.shrinking = (
-                    report.runs + 1,
-                    report.tasks + result.tasks,
-                    None,
-                )
-                report.seconds = time.perf_counter() - began
+        with _rare_collections(), closing(run_seeds(target, search, seeds, jobs, triage.is_new)) as outcomes:
+            for result, shrunk in outcomes:
+                if isinstance(result, Lost):
+                    report.lost.append(result)
+                else:
+                    for hit in result.hits:
+                        triage.take(result.seed, hit, shrunk.get(hit))
+                    digest.update(result.digest.encode())
+                    report.tasks += result.tasks
+                report.runs += 1
+                report.seconds, report.shrinking = time.perf_counter() - began, None
                 on_progress(report)
                 if seconds is not None and report.seconds >= seconds:
                     break
@@ -111,6 +114,17 @@ def fuzz(
     if accept and baseline:
         _accept_all(report, Path(baseline), known)
     return report
+
+
+@contextmanager
+def _rare_collections() -> Generator[None]:
+    """A run's objects nearly all die with it. At its usual pace the collector takes a tenth of the time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(20_000, 20, 50)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def load_graph(graph: Program | StrPath | None) -> Program | None:

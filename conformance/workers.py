@@ -6,65 +6,178 @@ import signal
 import sys
 import time
 from collections import deque
-from collections.abc import Generator, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import cache
 from itertools import islice
+from typing import Any, TypeVar
+
+from attrs import define, field, frozen
+from pebble import ProcessExpired, ProcessPool
 
 from ..simulator.target import Target
-from ..spec.errors import HarnessError
+from .causes import Cause
 from .engines import find_engine
+from .reduction import Shrunk, shrink_hit
 from .seeds import Search, SeedResult, summarise_seed
 
+T = TypeVar("T")
+
 # Without `jobs`, the other cores are called on once a search has lasted this many seconds.
-_SOLO_SECONDS = 1.0
+_SOLO_SECONDS = 0.5
 _BLOCK_SECONDS = 0.2
-# How far workers may run ahead while a hit is being shrunk.
+# How many blocks each worker may run ahead while a hit is being shrunk.
 _BLOCKS_AHEAD = 16
+# A worker that spends this many seconds on a block has hung. Shrinking gets ten times as long.
+PATIENCE = 120.0
+
+
+@frozen
+class Lost:
+    """A seed that took its worker down with it."""
+
+    seed: int
+    reason: str
+
+
+# A seed's result comes with any of its hits that a worker has shrunk already.
+Outcome = tuple[SeedResult | Lost, dict[Cause, Shrunk]]
 
 
 def run_seeds(
-    target: Target, search: Search, seeds: Iterator[int], jobs: int | None
-) -> Generator[SeedResult]:
-    """Closing the generator stops the workers."""
+    target: Target, search: Search, seeds: Iterator[int], jobs: int | None, is_new: Callable[[Cause], bool]
+) -> Generator[Outcome]:
+    """`is_new` tells whether a hit is still worth shrinking. Closing the generator stops the workers."""
     workers = jobs or count_cores()
-    solo = _BLOCK_SECONDS if jobs else _SOLO_SECONDS
-    done, spent = 0, 0.0
-    for seed in seeds:
-        began = time.perf_counter()
+    began, done, spent = time.perf_counter(), 0, 0.0
+    while workers == 1 or (not jobs and time.perf_counter() - began < _SOLO_SECONDS):
+        if (seed := next(seeds, None)) is None:
+            return
+        spent -= time.perf_counter()
         result = summarise_seed(target, search, seed)
-        done, spent = done + 1, spent + time.perf_counter() - began
-        yield result
-        if workers > 1 and spent > solo:
-            yield from _in_parallel(search, seeds, workers, max(1, int(done * _BLOCK_SECONDS / spent)))
+        done, spent = done + 1, spent + time.perf_counter()
+        yield result, {}
+    # A forked worker has the engine imported already.
+    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    pool = ProcessPool(workers, 0, signal.signal, (signal.SIGINT, signal.SIG_IGN), context)
+    try:
+        yield from _Foreman(pool, workers, search, seeds, is_new, done, spent).outcomes()
+    finally:
+        pool.stop()
+        pool.join()
 
 
 def count_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _in_parallel(search: Search, seeds: Iterator[int], workers: int, block_size: int) -> Iterator[SeedResult]:
-    # A forked worker has the engine imported already.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_IGN))
-    blocks: deque[tuple[list[int], Future[list[SeedResult]]]] = deque()
-    try:
-        while True:
-            while len(blocks) < workers * _BLOCKS_AHEAD and (block := list(islice(seeds, block_size))):
-                blocks.append((block, pool.submit(_run_block, search, block)))
-            if not blocks:
-                return
-            yield from blocks[0][1].result()
-            blocks.popleft()
-    except BrokenProcessPool:
-        raise HarnessError(f"a worker process died, at seed {blocks[0][0][0]} or a later one") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+_Block = tuple[list[int], Future[tuple[list[SeedResult], float]]]
+
+
+@define
+class _Foreman:
+    """Keeps the workers busy, with hits that will probably need shrinking before further seeds."""
+
+    pool: ProcessPool
+    workers: int
+    search: Search
+    seeds: Iterator[int]
+    is_new: Callable[[Cause], bool]
+    # The seeds run so far and their seconds, by which blocks are sized.
+    done: int
+    spent: float
+    blocks: deque[_Block] = field(factory=deque[_Block])
+    running: set[Future[Any]] = field(factory=set[Future[Any]])
+    suspects: list[tuple[int, Cause]] = field(factory=list[tuple[int, Cause]])
+    shrinks: dict[tuple[int, Cause], Future[Shrunk]] = field(factory=dict[tuple[int, Cause], Future[Shrunk]])
+
+    def outcomes(self) -> Iterator[Outcome]:
+        self._hand_out()
+        while self.blocks:
+            seeds, block = self.blocks[0]
+            try:
+                results, _ = self._result(block)
+            except (ProcessExpired, TimeoutError) as error:
+                self.blocks.popleft()
+                if len(seeds) == 1:
+                    yield Lost(seeds[0], _fate(error)), {}
+                else:
+                    self.blocks.extendleft(reversed([self._start_block([seed]) for seed in seeds]))
+            else:
+                yield from map(self._with_shrunk_hits, results)
+                self.blocks.popleft()
+            self._hand_out()
+
+    def _with_shrunk_hits(self, result: SeedResult) -> Outcome:
+        try:
+            return result, {
+                hit: self._result(self._start_shrink(result.seed, hit))
+                for hit in result.hits
+                if self.is_new(hit)
+            }
+        except (ProcessExpired, TimeoutError) as error:
+            return Lost(result.seed, f"{_fate(error)} while it was being shrunk"), {}
+        finally:
+            if result.hits:
+                self.suspects = [each for each in self.suspects if each[0] > result.seed]
+                self.shrinks = {key: each for key, each in self.shrinks.items() if key[0] > result.seed}
+
+    def _result(self, future: Future[T]) -> T:
+        while not future.done():
+            self._hand_out()
+            wait(self.running, return_when=FIRST_COMPLETED)
+        return future.result()
+
+    def _hand_out(self) -> None:
+        for _, block in self.blocks:
+            if block in self.running and block.done() and not block.exception():
+                results, seconds = block.result()
+                self.done, self.spent = self.done + len(results), self.spent + seconds
+                self.suspects += [(each.seed, hit) for each in results for hit in each.hits]
+        self.running = {future for future in self.running if not future.done()}
+        self.suspects = sorted(
+            (each for each in self.suspects if self.is_new(each[1])), key=lambda each: each[0]
+        )
+        for seed, hit in self.suspects:
+            # An earlier hit of the same kind is likely to explain this one.
+            waits = any((each.clause, each.symptom) == (hit.clause, hit.symptom) for _, each in self.shrinks)
+            if not waits and len(self.running) <= self.workers:
+                self._start_shrink(seed, hit)
+        size = max(1, min(self.done, int(self.done * _BLOCK_SECONDS / self.spent))) if self.spent else 1
+        while len(self.running) <= self.workers and len(self.blocks) < self.workers * _BLOCKS_AHEAD:
+            if not (seeds := list(islice(self.seeds, size))):
+                break
+            self.blocks.append(self._start_block(seeds))
+
+    def _start_block(self, seeds: list[int]) -> _Block:
+        return seeds, self._start(_run_block, PATIENCE, seeds)
+
+    def _start_shrink(self, seed: int, hit: Cause) -> Future[Shrunk]:
+        if (seed, hit) not in self.shrinks:
+            self.shrinks[seed, hit] = self._start(_shrink, 10 * PATIENCE, seed, hit)
+        return self.shrinks[seed, hit]
+
+    def _start(self, work: Callable[..., T], patience: float, *arguments: object) -> Future[T]:
+        future = self.pool.schedule(work, (self.search, *arguments), timeout=patience)
+        self.running.add(future)
+        return future
+
+
+def _fate(error: Exception) -> str:
+    return (
+        f"its worker died (exit code {error.exitcode})"
+        if isinstance(error, ProcessExpired)
+        else "its worker hung"
+    )
 
 
 _find_engine = cache(find_engine)
 
 
-def _run_block(search: Search, block: list[int]) -> list[SeedResult]:
-    return [summarise_seed(_find_engine(search.engine), search, seed) for seed in block]
+def _run_block(search: Search, seeds: list[int]) -> tuple[list[SeedResult], float]:
+    target, began = _find_engine(search.engine), time.perf_counter()
+    return [summarise_seed(target, search, seed) for seed in seeds], time.perf_counter() - began
+
+
+def _shrink(search: Search, seed: int, hit: Cause) -> Shrunk:
+    return shrink_hit(_find_engine(search.engine), search, seed, hit)

@@ -11,7 +11,7 @@ from ...conformance.engines import is_built_in
 from ...conformance.fuzzing import DEFAULT_RUNS
 from ..progress import show_progress
 from ..summary import print_findings, print_totals, report_json
-from ..terminal import INTERRUPTED, VIOLATED, command_line, make_console, print_json
+from ..terminal import HARNESS_FAILED, INTERRUPTED, VIOLATED, command_line, make_console, print_json
 from .options import DEFAULT_OUT, ENGINE_HELP, Graph, Json, Out, Reference, Seed
 
 
@@ -70,7 +70,8 @@ def command(
             covered = ["--seed", report.first_seed, "--runs", (report.runs - 1) * shards + place]
             again = command_line("fuzz", *options, *covered, *(["--shard", shard] if shards > 1 else []))
             console.print(f"Digest {report.digest}. The same again: {again}", soft_wrap=True)
-    raise typer.Exit(VIOLATED if report.failed else INTERRUPTED if report.interrupted else 0)
+    statuses = (VIOLATED, report.failed), (HARNESS_FAILED, report.lost), (INTERRUPTED, report.interrupted)
+    raise typer.Exit(next((status for status, applies in statuses if applies), 0))
 
 
 def _parse_shard(text: str) -> tuple[int, int]:

@@ -1,17 +1,23 @@
 """Searches for one mutant under its own clause, whatever else it breaks on the way."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from attrs import frozen
 
+from ...simulator.schedulers.replay import ReplayScheduler
 from ...simulator.target import Target
 from ..causes import Cause, cause_of, cut_at
+from ..files import Reproduction
 from ..findings import Finding, Triage
+from ..fuzzing import fuzz
+from ..judge import judge
+from ..reduction import matching
 from ..seeds import Search, run_seed
 from . import MUTANTS, mutant_target
 
 # Every mutant has to be caught within this many seeds.
 MAX_SEEDS = 2_000
+_AGREEMENT = "agrees-with-reference"
 
 
 @frozen
@@ -27,10 +33,27 @@ class Catch:
         return triage.findings[0]
 
 
+def told_apart(names: Sequence[str], runs: int = MAX_SEEDS) -> dict[str, Finding]:
+    """Fuzz these bugs in one engine. For each, a finding that it has alone and the others do not."""
+    report = fuzz(mutant_target(names).name, seed=0, runs=runs, jobs=1, use_reference=False)
+    found: dict[str, Finding] = {}
+    for finding in report.findings:
+        culprits = [name for name in names if shows(mutant_target([name]), finding.reproduction)]
+        if len(culprits) == 1 and finding.clause == MUTANTS[culprits[0]].clause:
+            found.setdefault(culprits[0], finding)
+    return found
+
+
+def shows(target: Target, filed: Reproduction) -> bool:
+    scheduler = ReplayScheduler(filed.schedule)
+    verdict = judge(target, filed.scenario, scheduler, use_reference=filed.clause == _AGREEMENT)
+    return matching(verdict, filed.clause, filed.symptom) is not None
+
+
 def catch(name: str, seeds: Iterable[int] = range(MAX_SEEDS)) -> Catch | None:
     """The reference is left out, since comparing with it would catch nearly any bug."""
     mutant, target = MUTANTS[name], mutant_target([name])
-    search = Search(target.name, use_reference=mutant.clause == "agrees-with-reference")
+    search = Search(target.name, use_reference=mutant.clause == _AGREEMENT)
     for seed in seeds:
         verdict = run_seed(target, search, seed)
         for each in verdict.violations:
