@@ -10,7 +10,7 @@ from .commands import fuzz, replay, spec
 from .terminal import BAD_INPUT, HARNESS_FAILED, complain
 
 app = typer.Typer(
-    help="Deterministic simulation and conformance testing for Pregel engines such as LangGraph.",
+    description="Deterministic simulation and conformance testing for Pregel engines such as LangGraph.",
     epilog="Exit status: 0 nothing wrong, 1 a MUST clause violated, 2 bad input, 3 the harness failed.",
     no_args_is_help=True,
     add_completion=False,

@@ -12,7 +12,6 @@ from xxhash import xxh3_64_hexdigest
 from ..simulator.generate import GENERATOR_VERSION
 from ..simulator.target import Target
 from ..spec.clauses import CLAUSES, Level
-from ..spec.features import features_of
 from ..spec.program import count_nodes
 from .causes import Cause, cause_of
 from .files import FORMAT, Reproduction, write_file
@@ -62,8 +61,7 @@ class Triage:
     def accept(self, known: Reproduction) -> bool:
         """Take in a baseline's finding. False if it no longer reproduces, and so must not excuse anything."""
         cause = cause_of(known.clause, known.symptom, known.case)
-        supported = features_of(known.scenario, known.schedule) <= self.target.features
-        if not supported or not recurrence(self.target, self.search, known.case, cause):
+        if not recurrence(self.target, self.search, known.case, cause):
             return False
         self.findings.append(Finding(cause, known, None, accepted=True))
         return True

@@ -8,6 +8,7 @@ from ..simulator.schedulers.replay import ReplayScheduler
 from ..simulator.shrink import shrink
 from ..simulator.target import Target
 from ..spec.errors import BadInput, HarnessError
+from ..spec.features import features_of
 from ..spec.schedule import Case
 from .causes import Cause, cut_at
 from .judge import Verdict, judge
@@ -57,6 +58,8 @@ def shrink_hit(
 def recurrence(
     target: Target, search: Search, case: Case, cause: Cause, *, compare: bool = True
 ) -> Violation | None:
+    if not features_of(case.scenario, case.schedule) <= target.features:
+        return None
     scheduler = ReplayScheduler(case.schedule)
     try:
         verdict = judge(

@@ -235,7 +235,7 @@ SECTIONS: dict[str, tuple[Clause, ...]] = {
             "MUST",
             "A step closes only when each of its tasks has finished or been handled. One that failed or was "
             "stopped, in its router too, runs again on resume.",
-            "Taking half a task for a whole one drops its route or its writes, and the run ends as if well.",
+            "Taking half a task for a whole one drops its route or its writes, with no error to show for it.",
         ),
         Clause(
             "caller-update-once",

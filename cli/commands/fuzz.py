@@ -16,23 +16,27 @@ from .options import DEFAULT_OUT, ENGINE_HELP, Graph, Json, Out, Reference, Seed
 
 
 def command(
-    engine: Annotated[str, typer.Option(metavar="E", help=ENGINE_HELP)] = "reference",
+    engine: Annotated[str, typer.Option(metavar="E", description=ENGINE_HELP)] = "reference",
     graph: Graph = None,
     seed: Seed = None,
     runs: Annotated[
-        int | None, typer.Option(metavar="N", help=f"How many seeds.  [default: {DEFAULT_RUNS}]")
+        int | None, typer.Option(metavar="N", description=f"How many seeds.  [default: {DEFAULT_RUNS}]")
     ] = None,
-    time: Annotated[float | None, typer.Option(metavar="SECONDS", help="Run for this long instead.")] = None,
+    time: Annotated[
+        float | None, typer.Option(metavar="SECONDS", description="Run for this long instead.")
+    ] = None,
     jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Worker processes.  [default: all cores]")
+        int | None, typer.Option(metavar="N", description="Worker processes.  [default: all cores]")
     ] = None,
-    shard: Annotated[str, typer.Option(metavar="I/N", help="Take every Nth seed, from the Ith.")] = "1/1",
+    shard: Annotated[
+        str, typer.Option(metavar="I/N", description="Take every Nth seed, from the Ith.")
+    ] = "1/1",
     out: Out = DEFAULT_OUT,
     baseline: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Findings that do not fail the run.")
+        Path | None, typer.Option(metavar="FILE", description="Findings that do not fail the run.")
     ] = None,
     accept: Annotated[
-        bool, typer.Option("--accept", help="Write all findings to the baseline file.")
+        bool, typer.Option("--accept", description="Write all findings to the baseline file.")
     ] = False,
     reference: Reference = True,
     json: Json = False,

@@ -17,18 +17,19 @@ from .options import ENGINE_HELP, Graph, Json, Reference
 
 def command(
     sources: Annotated[
-        list[str], typer.Argument(metavar="SEED|FILE...", help="Seeds or reproduction files.")
+        list[str], typer.Argument(metavar="SEED|FILE...", description="Seeds or reproduction files.")
     ],
     engine: Annotated[
-        str | None, typer.Option(metavar="E", help=f"{ENGINE_HELP}  [default: the file's, or reference]")
+        str | None,
+        typer.Option(metavar="E", description=f"{ENGINE_HELP}  [default: the file's, or reference]"),
     ] = None,
     graph: Graph = None,
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the run as one offline page.")
+        Path | None, typer.Option(metavar="FILE", description="Write the run as one offline page.")
     ] = None,
     script: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Write a program that shows the bug on plain LangGraph."),
+        typer.Option(metavar="FILE", description="Write a program that shows the bug on plain LangGraph."),
     ] = None,
     reference: Reference = True,
     json: Json = False,

@@ -13,9 +13,11 @@ from ..terminal import make_console
 
 
 def command(
-    clause: Annotated[str | None, typer.Argument(metavar="[CLAUSE]", help="An id or a number.")] = None,
+    clause: Annotated[
+        str | None, typer.Argument(metavar="[CLAUSE]", description="An id or a number.")
+    ] = None,
     markdown: Annotated[
-        bool, typer.Option("--markdown", help="Print the whole spec as docs/spec.md has it.")
+        bool, typer.Option("--markdown", description="Print the whole spec as docs/spec.md has it.")
     ] = False,
 ) -> None:
     """Print the clauses that engines are judged by."""

@@ -30,7 +30,7 @@ class _Call(NamedTuple):
 
 class GatedSaver(InMemorySaver):
     def __init__(self, gates: Gates, *, slow: bool) -> None:
-        super().__init__()
+        super().__init__()  # pyright: ignore[reportUnknownMemberType]
         self.gates = gates
         self.slow = slow
         # Set while a crashed process is unwound: what it saves then, it never saved.

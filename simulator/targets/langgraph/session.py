@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any
 
-from langgraph.cache.memory import InMemoryCache
+from langgraph.cache.memory import InMemoryCache  # pyright: ignore[reportMissingTypeStubs]
 from langgraph.types import Command
 
 from ....spec.errors import HarnessError
