@@ -1,6 +1,7 @@
 """How soon each mutant is caught, and how small and how fast its finding shrinks.
 
     python benchmarks/mutants.py [NAME ...] [--seed N] [--save FILE]
+    python benchmarks/mutants.py [NAME ...] --stacked
 
 Exits with 1 if a mutant is missed. The tests replay the findings in tests/conformance/mutants.json,
 which --save brings up to date.
@@ -9,13 +10,14 @@ which --save brings up to date.
 import argparse
 import sys
 import time
+from itertools import combinations
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 from pregelsim.conformance.files import FORMAT, Baseline, Reproduction, read_baseline, write_file
 from pregelsim.conformance.mutants import MUTANTS
-from pregelsim.conformance.mutants.hunting import MAX_SEEDS, catch
+from pregelsim.conformance.mutants.hunting import MAX_SEEDS, catch, told_apart
 from pregelsim.simulator.caller import simulate
 from pregelsim.simulator.schedulers.replay import ReplayScheduler
 from pregelsim.spec.trace import Called
@@ -53,15 +55,31 @@ def save(path: Path, found: list[Reproduction]) -> None:
     write_file(path, Baseline(FORMAT, tuple(by_engine[each] for each in engines if each in by_engine)))
 
 
+def measure_pairs(names: list[str]) -> int:
+    """Of two bugs that break one clause, one often hides the other altogether, so a miss is no failure."""
+    pairs = [pair for pair in combinations(names, 2) if len({MUTANTS[name].clause for name in pair}) == 1]
+    both = 0
+    for pair in pairs:
+        found = told_apart(pair)
+        both += len(found) == 2
+        hits = [f"{name} ({found[name].hits if name in found else 'not reported'})" for name in pair]
+        print(" + ".join(hits), flush=True)
+    print(f"\nboth are reported for {both} of {len(pairs)} pairs, in {MAX_SEEDS} seeds")
+    return 0
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help="the mutants to measure (default: all)")
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--save", type=Path, metavar="FILE", help="keep the shrunk findings in this baseline")
+    parser.add_argument("--stacked", action="store_true", help="fuzz each pair that breaks one clause")
     options = parser.parse_args()
     names: list[str] = options.names or list(MUTANTS)
     if unknown := [name for name in names if name not in MUTANTS]:
         parser.error(f"there is no mutant {unknown[0]!r}")
+    if options.stacked:
+        return measure_pairs(names)
     print(f"{'mutant':<38} {'clause':<29}  seeds  nodes  calls  shrink CPU s")
     measures: list[Measure] = []
     reproductions: list[Reproduction] = []

@@ -1,5 +1,8 @@
 """Whose fault it is. An engine's fault is never an exception: it is a finding."""
 
+import difflib
+from collections.abc import Iterable
+
 
 class BadInput(Exception):
     """The user gave us something we cannot run."""
@@ -7,3 +10,9 @@ class BadInput(Exception):
 
 class HarnessError(Exception):
     """pregelsim or an adapter failed, so the run says nothing about the engine."""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name. Empty if nothing is near it."""
+    nearest = difflib.get_close_matches(name[:100], list(known), n=1)
+    return f"; did you mean {nearest[0]!r}?" if nearest else ""

@@ -1,17 +1,17 @@
 """Which programs and scenarios mean something. The generator and the shrinker stay within these."""
 
-import difflib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 from .behaviour import ENTRYPOINT_INPUT, SEND_KEYS
-from .errors import BadInput
+from .errors import BadInput, did_you_mean
 from .paths import RESERVED_CHARACTERS
 from .program import (
     END,
     LASTING_KINDS,
     LIST_KINDS,
     REDUCER_KINDS,
+    START,
     Action,
     Ask,
     Call,
@@ -40,6 +40,10 @@ MAX_OPS = 1_000
 
 # Names that LangGraph keeps for itself, or that behaviours use in a task's input.
 _RESERVED_NAMES = {"*", "checkpoint_id", "checkpoint_map", "checkpoint_ns", "configurable", *SEND_KEYS}
+_ENDS = {
+    **dict.fromkeys((START, "START"), "; the nodes that run first are listed in entry"),
+    **dict.fromkeys((END, "END"), "; leave it out, since a run ends when nothing follows"),
+}
 
 
 def validate_scenario(scenario: Scenario) -> None:
@@ -57,6 +61,9 @@ def validate_scenario(scenario: Scenario) -> None:
         where,
         "the stream option 'subgraphs' needs a stream mode beside it",
     )
+    _require_distinct(scenario.streams, "stream mode", where)
+    _require(scenario.faults.budget >= 0, "faults", "budget cannot be negative")
+    _require(scenario.faults.one_in > 0, "faults", "one_in must be positive")
     _require(len(script) <= MAX_OPS, "script", f"it has more than {MAX_OPS} ops")
     if scenario.saver == "none":
         _require(all(isinstance(op, Invoke) for op in script), "script", "with no saver it can only invoke")
@@ -66,8 +73,8 @@ def validate_scenario(scenario: Scenario) -> None:
 
 
 def validate_program(program: Program) -> None:
-    _validate_graph(program, None, "program", 0)
     _require(count_nodes(program) <= MAX_NODES, "program", f"it has more than {MAX_NODES} nodes")
+    _validate_graph(program, None, "program", 0)
 
 
 def validate_schedule(schedule: Schedule) -> None:
@@ -111,9 +118,8 @@ def _require(holds: bool, where: str, rule: str) -> None:
 def _require_known(names: Iterable[str], known: Collection[str], what: str, where: str) -> None:
     for name in names:
         if name not in known:
-            nearest = difflib.get_close_matches(name, known, n=1)
-            hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
-            raise BadInput(f"{where}: there is no {what} {name!r}{hint}")
+            hint = _ENDS.get(name) if what == "node" else None
+            raise BadInput(f"{where}: there is no {what} {name[:100]!r}{hint or did_you_mean(name, known)}")
 
 
 def _require_distinct(names: Iterable[str], what: str, where: str) -> None:
@@ -133,7 +139,7 @@ def _validate_names(names: list[str], what: str, where: str) -> None:
 
 
 def _validate_graph(program: Program, parent: Program | None, where: str, depth: int) -> None:
-    _require(depth <= MAX_NESTING, where, f"subgraphs nest more than {MAX_NESTING} deep")
+    _require(depth <= MAX_NESTING, "program", f"subgraphs nest more than {MAX_NESTING} deep")
     _validate_names([key.name for key in program.keys], "key", where)
     _validate_names([node.name for node in program.nodes], "node", where)
     names = {node.name for node in program.nodes}
@@ -246,7 +252,10 @@ def _validate_writes(work: Node | Handler, program: Program, where: str) -> None
         _require(allowed, where, f"{write.key!r} has no reducer to overwrite")
 
 
-def _validate_actions(does: tuple[Action, ...], retries: tuple[Retry, ...], cached: bool, where: str) -> None:
+def _validate_actions(
+    does: tuple[Action, ...], retries: tuple[Retry, ...], cached: bool, where: str, depth: int = 0
+) -> None:
+    _require(depth <= MAX_NESTING, where, f"calls nest more than {MAX_NESTING} deep")
     for retry in retries:
         _require(1 <= retry.attempts <= MAX_ATTEMPTS, where, f"attempts must be 1 to {MAX_ATTEMPTS}")
     for action in does:
@@ -262,7 +271,7 @@ def _validate_actions(does: tuple[Action, ...], retries: tuple[Retry, ...], cach
         elif isinstance(action, Call):
             _validate_names(sorted({function.name for function in action.functions}), "function", where)
             for function in action.functions:
-                _validate_actions(function.does, function.retries, function.cached, where)
+                _validate_actions(function.does, function.retries, function.cached, where, depth + 1)
 
 
 def _validate_child(child: Subgraph, parent: Program, sent_to: bool, depth: int, where: str) -> None:

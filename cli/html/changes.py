@@ -62,7 +62,8 @@ def find_transitions(record: Record) -> dict[Attempt | Call, Transition]:
         for owner, steps in runs.items():
             after, source = (None, "") if owner else (seen, witness)
             for step, attempts in reversed(steps.items()):
-                if after is None and owner and step in outputs:
+                # The step may have closed in another call, which says nothing about this one.
+                if after is None and owner and step in outputs and attempts[-1].outcome == "returned":
                     after, source = outputs[step], "up to the subgraph's result"
                 read = next((each.read for each in attempts if each.task.is_pulled), None)
                 began = states.at(step, attempts[0].at) if read is None else read

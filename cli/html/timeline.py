@@ -14,7 +14,7 @@ from ..story.wording import clipped, literal, plain, saver_call
 # No task's path starts with a colon.
 _CALLER, _STREAM, _FAULTS = ":caller", ":stream", ":faults"
 _SAVER, _OVERFLOW = ":checkpointer", ":other tasks"
-_MAX_LANES = 40
+_FEW_LANES, _MAX_LANES = 8, 40
 
 
 class Item(NamedTuple):
@@ -80,7 +80,8 @@ def lay_out(run: Run, axis: Axis, paths: list[str], rows: Mapping[Line, int]) ->
     return [
         Lane(plain(path.removeprefix(":")), not path.startswith(":"), items)
         for path, items in lanes.items()
-        if items
+        # An empty lane shows at a glance that a task of the other run is missing.
+        if items or (path in paths and len(paths) <= _FEW_LANES)
     ]
 
 

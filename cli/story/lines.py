@@ -1,5 +1,6 @@
 """Tells a run line by line: each call, its tasks in the order they ended, and what the caller saw."""
 
+from collections import Counter
 from typing import Any, Literal
 
 from attrs import Factory, define
@@ -230,10 +231,13 @@ class _Teller:
         self.lines.append(line)
 
     def _history(self, at: int, event: HistoryRead) -> Line:
-        facts: dict[str, Any] = {"checkpoints": len(event.snapshots)}
-        for place, each in enumerate(reversed(event.snapshots), start=1):
+        facts: dict[str, Any] = {"length": len(event.snapshots)}
+        branches: Counter[int] = Counter()
+        for each in reversed(event.snapshots):
             self.steps[each.checkpoint] = each.step
-            facts[f"checkpoint {place}"] = wording.snapshot_text(each)
+            fork = f", fork {branches[each.step]}" if branches[each.step] else ""
+            facts[f"step {each.step}{fork}"] = wording.snapshot_text(each)
+            branches[each.step] += 1
         told = [f"step {each.step} {literal(each.values)}" for each in event.snapshots]
         return self._add("history", at, "history", wording.listed(told) or "empty", facts)
 

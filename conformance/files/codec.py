@@ -1,18 +1,18 @@
 """Our attrs classes as JSON: defaults left out on the way there, and nothing guessed on the way back."""
 
-import difflib
 import json
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
 import attrs
 import cattrs
-from cattrs.errors import ForbiddenExtraKeysError
+from cattrs.errors import IterableValidationNote
 from cattrs.v import format_exception
 
 from ...spec import program, scenario
-from ...spec.errors import BadInput
+from ...spec.errors import BadInput, did_you_mean
 from ...spec.schedule import Label
+from .storage import TOO_DEEP
 
 T = TypeVar("T")
 _WIDTH = 100
@@ -53,7 +53,7 @@ _JSON_NAMES = {
     dict: "an object",
 }
 
-_converter = cattrs.Converter(omit_if_default=True, forbid_extra_keys=True)
+_converter = cattrs.Converter(omit_if_default=True)
 
 
 class _Mismatch(ValueError):
@@ -66,9 +66,9 @@ def from_data(data: Any, cls: type[T], where: str) -> T:
     except (cattrs.BaseValidationError, _Mismatch) as error:
         first = cattrs.transform_error(error, format_exception=_describe)[0]
         cause, _, place = first.rpartition(" @ ")
-        raise BadInput(f"{where}, at {place}: {cause}") from None
-    except RecursionError:
-        raise BadInput(f"{where}: it is nested too deeply") from None
+        raise BadInput(
+            f"{where}: {cause}" if cause == TOO_DEEP else f"{where}, at {place}: {cause}"
+        ) from None
 
 
 def to_text(value: object) -> str:
@@ -83,7 +83,7 @@ def _layout(data: Any, indent: str) -> str:
     inner = indent + "  "
     if isinstance(data, dict):
         lines = [
-            f"{inner}{json.dumps(key)}: {_layout(item, inner)}"
+            f"{inner}{json.dumps(key, ensure_ascii=False)}: {_layout(item, inner)}"
             for key, item in cast(dict[str, Any], data).items()
         ]
     else:
@@ -92,10 +92,8 @@ def _layout(data: Any, indent: str) -> str:
 
 
 def _describe(error: BaseException, cls: type | None) -> str:
-    if isinstance(error, ForbiddenExtraKeysError):
-        field = min(error.extra_fields)
-        nearest = difflib.get_close_matches(field, [each.name for each in attrs.fields(error.cl)], n=1)
-        return f"unknown field {field!r}" + (f"; did you mean {nearest[0]!r}?" if nearest else "")
+    if isinstance(error, RecursionError):
+        return TOO_DEEP
     return str(error) if isinstance(error, _Mismatch) else format_exception(error, cls)
 
 
@@ -107,26 +105,56 @@ def _expect(value: Any, kind: type) -> Any:
     return value
 
 
-def _one_of(value: Any, allowed: tuple[Any, ...]) -> Any:
+def _one_of(value: Any, allowed: tuple[str, ...]) -> Any:
     if value not in allowed:
-        raise _Mismatch(
-            f"expected one of {', '.join(map(json.dumps, allowed))}, not {json.dumps(value)[:40]}"
-        )
+        hint = did_you_mean(value, allowed) if isinstance(value, str) else ""
+        choices = ", ".join(map(json.dumps, allowed))
+        raise _Mismatch(f"expected one of {choices}, not {json.dumps(value)[:40]}{hint}")
     return value
 
 
-def _checked(kind: type, make_hook: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """cattrs would take a string for a list of its letters."""
+def _object_reader(cls: Any) -> Callable[[Any, Any], Any]:
+    """An unknown field is reported before a missing one, which it is likely to be a misspelling of."""
+    hook: Any = _converter.gen_structure_attrs_fromdict(cls)
+    known = attrs.fields_dict(cls)
 
-    def factory(cls: Any) -> Any:
-        hook = make_hook(cls)
+    def structure(value: Any, _: Any) -> Any:
+        for name in _expect(value, dict):
+            if name not in known:
+                hint = did_you_mean(name, known) or f"; it may have {', '.join(known) or 'no others'}"
+                raise _Mismatch(f"unknown field {name[:100]!r}{hint}")
+        return hook(value, cls)
 
-        def structure(value: Any, _: Any) -> Any:
-            return hook(_expect(value, kind), cls)
+    return structure
 
-        return structure
 
-    return factory
+def _object_writer(cls: Any) -> Callable[[Any], dict[str, Any]]:
+    """cattrs would put the fields that have defaults last."""
+    hook: Any = _converter.gen_unstructure_attrs_fromdict(cls)
+
+    def unstructure(value: Any) -> dict[str, Any]:
+        fields = hook(value)
+        return {name: fields[name] for name in attrs.fields_dict(cls) if name in fields}
+
+    return unstructure
+
+
+def _list_reader(cls: Any) -> Callable[[Any, Any], Any]:
+    """cattrs would take a string for a list of its letters, and read a long list on past its first error."""
+    member = get_args(cls)[0]
+
+    def structure(value: Any, _: Any) -> Any:
+        items: list[Any] = []
+        for place, item in enumerate(_expect(value, list)):
+            try:
+                items.append(_converter.structure(item, member))
+            except Exception as error:
+                error.add_note(IterableValidationNote("", place, member))
+                group: Any = cattrs.IterableValidationError
+                raise group("", [error], cls) from None
+        return tuple(items)
+
+    return structure
 
 
 def _register_union(union: Any, tag: str, members: dict[str, type[object]]) -> None:
@@ -135,7 +163,7 @@ def _register_union(union: Any, tag: str, members: dict[str, type[object]]) -> N
     def structure(value: Any, _: Any) -> Any:
         fields = dict(_expect(value, dict))
         if tag not in fields:
-            raise _Mismatch(f"the field {tag!r} is missing")
+            raise _Mismatch(f"the field {tag!r} is missing, which is one of {', '.join(members)}")
         return _converter.structure(fields, members[_one_of(fields.pop(tag), tuple(members))])
 
     def unstructure(value: object) -> dict[str, Any]:
@@ -157,20 +185,12 @@ def _configure() -> None:
     _converter.register_structure_hook_func(
         lambda cls: get_origin(cls) is Literal, lambda value, cls: _one_of(value, get_args(cls))
     )
-    _converter.register_structure_hook_factory(
-        attrs.has, _checked(dict, _converter.gen_structure_attrs_fromdict)
-    )
-    _converter.register_structure_hook_factory(
-        lambda cls: get_origin(cls) is tuple, _checked(list, _tuple_hook)
-    )
+    _converter.register_structure_hook_factory(attrs.has, _object_reader)
+    _converter.register_unstructure_hook_factory(attrs.has, _object_writer)
+    _converter.register_structure_hook_factory(lambda cls: get_origin(cls) is tuple, _list_reader)
     _converter.register_structure_hook(Label, _structure_label)
     for union in _UNIONS:
         _register_union(*union)
-
-
-def _tuple_hook(cls: Any) -> Callable[[Any, Any], Any]:
-    items: Any = list[get_args(cls)[0]]
-    return lambda value, _: tuple(_converter.structure(value, items))
 
 
 _configure()

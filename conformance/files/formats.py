@@ -5,8 +5,8 @@ from typing import Any, TypeVar, cast
 
 from attrs import field, frozen
 
-from ...spec.clauses import find_clause
-from ...spec.errors import BadInput
+from ...spec.clauses import CLAUSES
+from ...spec.errors import BadInput, did_you_mean
 from ...spec.program import Program
 from ...spec.scenario import Scenario
 from ...spec.schedule import Case, Schedule
@@ -16,6 +16,8 @@ from .storage import read_json, write_atomically
 
 FORMAT = 1
 T = TypeVar("T")
+# The field that each kind of file is known by.
+_KINDS = {"scenario": "a reproduction", "accepted": "a baseline", "nodes": "a graph"}
 
 
 @frozen(kw_only=True)
@@ -47,13 +49,13 @@ class Baseline:
 
 
 def read_reproduction(path: Path) -> Reproduction:
-    reproduction = _read(path, Reproduction, "scenario", "a reproduction")
+    reproduction = _read(path, Reproduction, "scenario")
     _validate(reproduction, str(path))
     return reproduction
 
 
 def read_baseline(path: Path) -> Baseline:
-    baseline = _read(path, Baseline, "accepted", "a baseline")
+    baseline = _read(path, Baseline, "accepted")
     for place, reproduction in enumerate(baseline.accepted):
         _validate(reproduction, f"{path}, accepted[{place}]")
     return baseline
@@ -61,7 +63,7 @@ def read_baseline(path: Path) -> Baseline:
 
 def read_graph(path: Path) -> Program:
     """A graph file is a program alone. It is written by hand, so its `format` is optional."""
-    data = _versioned(path, "nodes", "a graph")
+    data = _versioned(path, "nodes")
     data.pop("format", None)
     program = from_data(data, Program, str(path))
     try:
@@ -75,11 +77,11 @@ def write_file(path: Path, content: Reproduction | Baseline) -> None:
     write_atomically(path, to_text(content))
 
 
-def _read(path: Path, cls: type[T], telltale: str, what: str) -> T:
-    return from_data(_versioned(path, telltale, what), cls, str(path))
+def _read(path: Path, cls: type[T], telltale: str) -> T:
+    return from_data(_versioned(path, telltale), cls, str(path))
 
 
-def _versioned(path: Path, telltale: str, what: str) -> dict[str, Any]:
+def _versioned(path: Path, telltale: str) -> dict[str, Any]:
     data = read_json(path)
     fields = cast(dict[str, Any], data) if isinstance(data, dict) else {}
     version = fields.get("format", FORMAT)
@@ -89,14 +91,19 @@ def _versioned(path: Path, telltale: str, what: str) -> dict[str, Any]:
         )
     if type(version) is not int or version < 1:
         raise BadInput(f"{path}, at $.format: expected {FORMAT}")
-    if telltale not in fields:
+    # With a near miss, reading on gives the better message.
+    if telltale not in fields and not did_you_mean(telltale, fields):
+        what = _KINDS[telltale]
+        if actual := next((kind for name, kind in _KINDS.items() if name in fields), None):
+            raise BadInput(f"{path}: this is {actual} file, and {what} file is needed here")
         raise BadInput(f"{path}: this is not {what} file, which is a JSON object with the field {telltale!r}")
     return fields
 
 
 def _validate(reproduction: Reproduction, where: str) -> None:
+    if (clause := reproduction.clause) not in CLAUSES:
+        raise BadInput(f"{where}: there is no clause {clause[:100]!r}{did_you_mean(clause, CLAUSES)}")
     try:
-        find_clause(reproduction.clause)
         validate_scenario(reproduction.scenario)
         validate_schedule(reproduction.schedule)
     except BadInput as error:

@@ -2,6 +2,8 @@
 
 import json
 import os
+import secrets
+import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 from ...spec.errors import BadInput
 
 MAX_FILE_BYTES = 32 * 2**20
+TOO_DEEP = "it is nested too deeply"
 
 
 def read_json(path: Path) -> Any:
@@ -27,7 +30,7 @@ def read_json(path: Path) -> Any:
     except UnicodeDecodeError as error:
         raise BadInput(f"{path}, byte {error.start}: not UTF-8 text; save it as UTF-8") from None
     except RecursionError:
-        raise BadInput(f"{path}: it is nested too deeply") from None
+        raise BadInput(f"{path}: {TOO_DEEP}") from None
     except ValueError as error:
         raise BadInput(f"{path}: {error}") from None
 
@@ -51,13 +54,30 @@ def prepare_folder(folder: Path) -> None:
 
 
 def write_atomically(path: Path, text: str) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    """A reader sees the old content or the new, whatever happens to this process."""
+    # A command line can hold bytes that are not UTF-8.
+    data = text.encode("utf-8", "backslashreplace")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_text(text, encoding="utf-8", newline="\n")
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        if path.exists() and not path.is_file():
+            # A pipe or a device must not be replaced by a file.
+            path.write_bytes(data)
+        else:
+            _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
         raise BadInput(f"cannot write {path}: {error.strerror}") from None
+
+
+def _replace(path: Path, data: bytes) -> None:
+    # Process ids repeat between containers that share a folder.
+    partial = path.with_name(f".pregelsim-{secrets.token_hex(8)}.partial")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with partial.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, partial)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -20,14 +20,14 @@ from ...engine.phases import Context
 from ...simulator.targets.reference.store import Store
 from ...spec.effects import Failure
 from .catalogue import mutant
-from .seams import MutantTarget, Real, each_call, each_graph, phase, saver, swap
+from .seams import MutantTarget, Real, each_call, each_graph, on_top_of, phase, saver, swap
 
 
-def _joins(bug: Callable[[frozenset[str]], Channel], target: MutantTarget) -> MutantTarget:
+def _joins(bug: type[NamedBarrierValue], target: MutantTarget) -> MutantTarget:
     def replace(graph: Graph) -> None:
         for name, channel in graph.channels.items():
             if isinstance(channel, NamedBarrierValue) and name not in graph.kinds:
-                graph.channels[name] = bug(channel.names)
+                graph.channels[name] = on_top_of(bug, type(channel))(channel.names)
 
     return each_graph(replace, target)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from attrs import evolve, frozen
@@ -72,12 +72,22 @@ def each_graph(bug: Callable[[Graph], None], target: MutantTarget) -> MutantTarg
     return phase("compile_graph")(compile_graph, target)
 
 
+@cache
+def on_top_of(bug: type, below: type) -> Callable[..., Any]:
+    """A class with the bug, and with those of `below` too if they are bugs in the same class."""
+    if bug.__module__ == below.__module__ and bug.__base__ and issubclass(below, bug.__base__):
+        return type(bug.__name__, (bug, below), {"__module__": bug.__module__})
+    return bug
+
+
 def keys_of(*kinds: KeyKind) -> Seam:
     """The bug is a channel class, which is used for the state keys of these kinds."""
 
-    def seam(bug: Callable[[], Channel], target: MutantTarget) -> MutantTarget:
+    def seam(bug: type[Channel], target: MutantTarget) -> MutantTarget:
         def replace(graph: Graph) -> None:
-            graph.channels.update({key: bug() for key, kind in graph.kinds.items() if kind in kinds})
+            for key, kind in graph.kinds.items():
+                if kind in kinds:
+                    graph.channels[key] = on_top_of(bug, type(graph.channels[key]))()
 
         return each_graph(replace, target)
 

@@ -1,15 +1,17 @@
 """Simpler scripts, and plainer ways to run them."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from attrs import evolve, fields
 
-from ...spec.scenario import Answer, Resume, Scenario
+from ...spec.scenario import Answer, Resume, Scenario, StreamMode
 from ...spec.schedule import Case, Label
 from .moves import relabel
 from .trees import edit_one, replaced, toward_defaults
 
 _OPTIONS = ("streams", "max_concurrency", "saver", "durability", "twin", "recursion_limit", "recovers")
+_PLAIN_STREAMS: tuple[StreamMode, ...] = ("updates", "values", "custom")
 
 
 def reset_options(case: Case) -> Iterator[Case]:
@@ -23,6 +25,11 @@ def reset_options(case: Case) -> Iterator[Case]:
         variants += [
             evolve(scenario, streams=replaced(scenario.streams, at)) for at in range(len(scenario.streams))
         ]
+    # Where any stream will do, ending on the same one keeps one bug from looking like several.
+    for mode in takewhile(
+        lambda mode: (mode,) != scenario.streams, _PLAIN_STREAMS if scenario.streams else ()
+    ):
+        variants.append(evolve(scenario, streams=(mode,)))
     for variant in variants:
         shrunk = evolve(case, scenario=variant)
         if variant.saver != "slow":
