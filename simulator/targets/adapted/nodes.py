@@ -83,4 +83,8 @@ class GatedNode:
 
     def _policy(self, retry: Retry) -> RetryPolicy:
         kinds = RETRYABLE_ERRORS if retry.on == "any" else {retry.on}
-        return RetryPolicy(retry.attempts, lambda error: self._run.error_kind(error) in kinds, RETRY_INTERVAL)
+
+        def matches(error: BaseException) -> bool:
+            return self._run.error_kind(error) in kinds
+
+        return RetryPolicy(retry.attempts, matches, RETRY_INTERVAL)

@@ -1,5 +1,6 @@
 """Runs nodes' behaviours on our side, while their bodies wait in the adapter for what to do."""
 
+import re
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,7 +25,7 @@ from ....spec.effects import (
     Stream,
     failure_for,
 )
-from ....spec.paths import node_of, scope_of
+from ....spec.paths import HANDLER, node_of, scope_of
 from ....spec.program import Function, Program, Sleep
 from ....spec.scenario import Fault
 from ....spec.schedule import Label
@@ -33,6 +34,8 @@ from ....spec.values import Kinds, Values
 from ...stage import Stage
 from . import messages
 from .translate import Breach, describe_result, describe_retries, read_result, read_values
+
+_SEND_INDEX = "(:[0-9]{1,9})?"
 
 # What goes out in the next turn. A released gate is a function, since it must not run before `settle`.
 Outbox = deque[messages.Command | Callable[[], None]]
@@ -102,6 +105,9 @@ class Bodies:
         log, scope, name = self.stage.log, scope_of(who.task), node_of(who.task)
         if event.part == "function" and who.task in self.functions:
             return run_work(self.functions[who.task], {}, who, given, log)
+        index = who.task.rpartition("|")[2].removeprefix(name)
+        if not re.fullmatch(_SEND_INDEX + (HANDLER if event.part == "handler" else ""), index):
+            raise Breach(f"{who.task!r} is not the path of a {event.part}")
         program, parent_kinds = self.graphs.get(scope, (Program((), ()), {}))
         for node in program.nodes:
             if node.name != name:

@@ -4,7 +4,6 @@ The two sides take turns. We send one line, an `Orders`; the adapter carries out
 lets the engine run until nothing can move, and sends one line back, a `Report`.
 """
 
-
 from __future__ import annotations
 
 from typing import Annotated, Any, Literal
