@@ -14,6 +14,7 @@ from ..spec.scenario import Scenario
 from ..spec.schedule import Schedule
 from ..spec.trace import Trace
 from .agreement import compare_with_reference
+from .cases import cases_like
 from .checkers import CHECKERS
 from .merging import States
 from .record import Record
@@ -44,14 +45,22 @@ def judge(
     *,
     use_twin: bool = True,
     use_reference: bool = True,
+    rehearsal: Trace | None = None,
 ) -> Verdict:
+    """A `rehearsal` is the scenario's run in the default order, which then need not be made again."""
+    cases = cases_like(target, scenario, scheduler)
     record = read_trace(simulate(target, scenario, scheduler), target.profile)
     verdict = Verdict(record.trace, check_invariants(record), tasks=record.trace.count_tasks(), record=record)
+    verdict.tasks += rehearsal.count_tasks() if rehearsal else 0
+    for unmet in filter(None, (directed.check(record) for directed in cases)):
+        # A checker that has spoken by then names the cause.
+        if not any(each.at <= unmet.at for each in verdict.violations):
+            verdict.violations = [unmet]
     until = _sound_until(record, verdict.violations)
     if any(violation.clause == "termination" for violation in verdict.violations):
         _refuse_if_endless(target, record.trace)
     if until and record.calls[0].until < until:
-        comparison = _Comparison(target, record, verdict, until)
+        comparison = _Comparison(target, record, verdict, until, rehearsal)
         violation = comparison.with_twin() if use_twin else None
         if violation is None and use_reference and target != ReferenceTarget(profile=target.profile):
             violation = comparison.with_reference()
@@ -105,6 +114,7 @@ class _Comparison:
     record: Record
     verdict: Verdict
     until: int
+    rehearsal: Trace | None
 
     def with_twin(self) -> Violation | None:
         record, scenario = self.record, self.record.scenario
@@ -128,6 +138,8 @@ class _Comparison:
                 return violation and (
                     self._with("order-independence", self.target, scenario, self.until) or violation
                 )
+        if record.trace.in_default_order:
+            return None
         return self._with("order-independence", self.target, scenario, self.until)
 
     def with_reference(self) -> Violation | None:
@@ -168,6 +180,8 @@ class _Comparison:
         )
 
     def _run(self, target: Target, scenario: Scenario, schedule: Schedule) -> Record:
+        if self.rehearsal and target is self.target and scenario is self.rehearsal.scenario and not schedule:
+            return read_trace(self.rehearsal, target.profile)
         trace = simulate(target, scenario, ReplayScheduler(schedule))
         self.verdict.tasks += trace.count_tasks()
         return read_trace(trace, target.profile)

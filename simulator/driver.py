@@ -16,6 +16,7 @@ class Driver:
         self.scheduler = scheduler
         self.moves: list[Move] = []
         self.wakeups: list[int] = []
+        self.in_default_order = True
         # A call that takes more moves than this counts as hung.
         self.move_limit = 50_000 + 100 * count_nodes(scenario.program) + 10 * scenario.recursion_limit
 
@@ -37,6 +38,8 @@ class Driver:
                 break
             clock = stage.next_label("", "clock") if ticks else None
             move = self.scheduler.next_move(stage.parked, clock, may_fault=stage.returned is None)
+            if self.in_default_order:
+                self.in_default_order = move == Move("release", next(iter(stage.parked), move.gate))
             self._make(move)
             settled = move.together
         if stage.returned is None or stage.parked:

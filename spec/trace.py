@@ -234,6 +234,8 @@ class Trace:
     moves: list[Move]
     # How many events there were each time the engine was woken.
     wakeups: list[int]
+    # Whether each move released the oldest gate, alone.
+    in_default_order: bool = False
 
     def digest(self) -> str:
         return xxh3_64_hexdigest(canonical(self.events))

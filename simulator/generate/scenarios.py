@@ -25,7 +25,11 @@ def generate_scenario(
     choices: Choices, supported: frozenset[str], program: Program | None = None
 ) -> Scenario:
     """Uses only `supported` features. With a `program`, everything else still varies."""
-    on = choose_features(choices, supported)
+    return scenario_with(choices, choose_features(choices, supported), program)
+
+
+def scenario_with(choices: Choices, on: frozenset[str], program: Program | None = None) -> Scenario:
+    """A scenario that uses only the features that are `on`."""
     if program is None:
         program = generate_program(choices, on)
         pauses = not on.isdisjoint(("ask", "interrupt-before", "interrupt-after"))

@@ -1,62 +1,79 @@
 """Random moves and faults, drawn from a seed's choices."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import islice
+from typing import Literal, NamedTuple
 
 from ...spec.scenario import Fault, FaultPlan
-from ...spec.schedule import SAVER_GATES, STRIKES, Label, Move
+from ...spec.schedule import STRIKES, GateKind, Label, Move
 from ..choices import Choices
+from .orders import by_priority, uniform
 
-_LAGGING: tuple[Collection[str], ...] = (
-    (),
-    (),
-    (),
-    ("router",),
-    SAVER_GATES,
-    ("checkpoint",),
-    ("checkpoint",),
-)
-_FAVOURED = (None, None, "router", "router", "checkpoint")
+# A move looks at this many of the oldest gates, so that its cost does not grow with a step's width.
+_WINDOW = 64
+# Nothing has happened yet at most loads.
+_KIND_WEIGHTS: dict[GateKind, int] = {"load": 1, "node": 4, "router": 4, "checkpoint": 4, "writes": 3}
+
+
+class _Aim(NamedTuple):
+    fault: Fault
+    gate: Label
+    # Whether it strikes as soon as the gate is parked, once nothing else can move, or in its turn.
+    timing: Literal["first", "last", "in turn"]
 
 
 class SeededScheduler:
-    def __init__(self, choices: Choices, plan: FaultPlan) -> None:
+    """The first fault is aimed at a gate of the `rehearsal`, a run without faults, if there is one.
+
+    Left to chance at each move, it would mostly strike before anything had happened, or never.
+    """
+
+    def __init__(self, choices: Choices, plan: FaultPlan, rehearsal: Iterable[Move] = ()) -> None:
         self.choices = choices
         self.plan = plan
         self.budget = plan.budget
         self.together = choices.pick((0, 0, 0.2, 0.6))
-        # A run in which one kind of gate lags far behind is too unlikely under uniform choice.
-        self.lagging = choices.pick(_LAGGING)
-        # Faults favour one kind of gate, or the rare kinds would hardly ever be struck.
-        self.favoured = choices.pick(_FAVOURED)
+        self.order = choices.pick((uniform, by_priority))(choices)
+        self.aim = self._take_aim(rehearsal)
 
     def next_move(self, parked: Collection[Label], clock: Label | None, *, may_fault: bool) -> Move:
-        choices = self.choices
-        if clock and (not parked or choices.below(len(parked) + 1) == len(parked)):
+        choices, aim = self.choices, self.aim
+        gates = list(islice(parked, _WINDOW))
+        if aim and aim.gate in parked:
+            if aim.timing == "first":
+                gates, clock = [aim.gate], None
+            elif aim.timing == "last" and len(gates) > 1 and aim.gate in gates:
+                gates.remove(aim.gate)
+        if clock and (not gates or choices.below(len(gates) + 1) == len(gates)):
             return Move("release", clock)
-        gate = self._pick(parked)
-        if gate.kind in self.lagging:
-            for _ in range(3):
-                gate = self._pick(parked) if gate.kind in self.lagging else gate
+        gate = self.order(gates) if len(gates) > 1 else gates[0]
         action = self._fault(gate) if may_fault and self.budget else None
         together = len(parked) > 1 and choices.chance(self.together) and action != "crash"
         return Move(action or "release", gate, together)
 
-    def _pick(self, parked: Collection[Label]) -> Label:
-        return next(islice(parked, self.choices.below(len(parked)), None))
+    def _take_aim(self, rehearsal: Iterable[Move]) -> _Aim | None:
+        """Each kind of gate gets its share, however few gates it has."""
+        by_kind: dict[GateKind, list[Label]] = {}
+        for move in rehearsal:
+            by_kind.setdefault(move.gate.kind, []).append(move.gate)
+        faults: list[Fault] = [fault for fault in self.plan.kinds if not STRIKES[fault].isdisjoint(by_kind)]
+        if not faults:
+            return None
+        fault = self.choices.pick(faults)
+        kinds: list[GateKind] = [
+            kind for kind in by_kind if kind in STRIKES[fault] for _ in range(_KIND_WEIGHTS[kind])
+        ]
+        gate = self.choices.pick(by_kind[self.choices.pick(kinds)])
+        return _Aim(fault, gate, self.choices.pick(("in turn", "first", "last", "last")))
 
     def _fault(self, gate: Label) -> Fault | None:
-        one_in = (
-            self.plan.one_in
-            if self.favoured is None
-            else 1.5
-            if gate.kind == self.favoured
-            else 4 * self.plan.one_in
-        )
-        if not self.choices.chance(1 / one_in):
+        if self.aim:
+            if gate != self.aim.gate:
+                return None
+            fitting, self.aim = [self.aim.fault], None
+        elif self.choices.chance(1 / self.plan.one_in):
+            fitting: list[Fault] = [fault for fault in self.plan.kinds if gate.kind in STRIKES[fault]]
+        else:
             return None
-        fitting: list[Fault] = [fault for fault in self.plan.kinds if gate.kind in STRIKES[fault]]
-        if not fitting:
-            return None
-        self.budget -= 1
-        return self.choices.pick(fitting)
+        self.budget -= bool(fitting)
+        return self.choices.pick(fitting) if fitting else None
