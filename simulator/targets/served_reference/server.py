@@ -19,9 +19,8 @@ def serve(source: BinaryIO, sink: BinaryIO) -> None:
         sink.write(encode(message) + b"\n")
         sink.flush()
 
-    target, decoder = ReferenceTarget(), Decoder(messages.Orders)
-    send(messages.Hello(messages.VERSION, target.name, sorted(target.features), target.profile))
-    server = _Server(target)
+    server, decoder = _Server(), Decoder(messages.Orders)
+    send(server.greet())
     for line in source:
         send(server.take_turn(decoder.decode(line)))
 
@@ -30,9 +29,19 @@ class _Server:
     relay: Relay
     session: Session
 
-    def __init__(self, target: ReferenceTarget) -> None:
-        self.target = target
+    def __init__(self) -> None:
+        self.main = ReferenceTarget()
+        counterpart = self.main.counterpart()
+        assert counterpart is not None
+        self.counterpart = counterpart
         self.run = ExitStack()
+
+    def greet(self) -> messages.Hello:
+        main, other = self.main, self.counterpart
+        counterpart = messages.Counterpart(sorted(other.features), other.profile)
+        return messages.Hello(
+            messages.VERSION, main.name, sorted(main.features), main.profile, {}, counterpart
+        )
 
     def take_turn(self, orders: messages.Orders) -> messages.Report:
         for command in orders.commands:
@@ -71,7 +80,8 @@ class _Server:
         # This process does nothing else, so the engine's own names for behaviours can be rebound.
         for module, name in ((runner, "run_work"), (runner, "run_router"), (pregel, "run_router")):
             setattr(module, name, self.relay.body)
-        self.session = self.run.enter_context(self.target.open(rebuild_scenario(command), self.relay))
+        target = self.counterpart if command.counterpart else self.main
+        self.session = self.run.enter_context(target.open(rebuild_scenario(command), self.relay))
 
 
 def _request(command: messages.Begin) -> Request:

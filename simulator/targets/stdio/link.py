@@ -5,11 +5,13 @@ import os
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+from attrs import fields_dict
 from msgspec import DecodeError
 from msgspec.json import Decoder, encode
 
 from ....spec.errors import BadInput
 from ....spec.features import FEATURES
+from ....spec.profile import Profile
 from .messages import VERSION, Command, Hello, Orders, Report
 from .process import AdapterProcess, excerpt
 
@@ -43,9 +45,7 @@ class Link:
         if greeting.get("protocol", VERSION) != VERSION:
             raise self.process.failure(f"speaks protocol {greeting['protocol']!r}, and we speak {VERSION}")
         hello = self._decode(_HELLO, line)
-        unknown = set(hello.features).difference(FEATURES)
-        unknown.update(name for name in greeting.get("profile", ()) if not hasattr(hello.profile, name))
-        if unknown:
+        if unknown := _unknown_names(greeting) | _unknown_names(greeting.get("counterpart") or {}):
             raise self.process.failure(f"declares features or variants that do not exist: {sorted(unknown)}")
         return hello
 
@@ -56,6 +56,11 @@ class Link:
             raise self.process.failure(
                 f"broke the protocol ({error}) with the line {excerpt(line)}"
             ) from None
+
+
+def _unknown_names(interface: dict[str, Any]) -> set[str]:
+    features, variants = set[str](interface.get("features", ())), set[str](interface.get("profile", ()))
+    return features.difference(FEATURES) | variants.difference(fields_dict(Profile))
 
 
 def _patience() -> float:

@@ -157,7 +157,10 @@ class State(_Data):
 
 
 class Open(_Message):
-    """Forget the last run. Build this graph on a new thread, with an empty store and cache."""
+    """Forget the last run. Build this graph on a new thread, with an empty store and cache.
+
+    `counterpart` asks for the engine's other interface, and is true only if the greeting declared one.
+    """
 
     graph: Graph
     saver: Literal["instant", "slow", "none"]
@@ -165,6 +168,7 @@ class Open(_Message):
     streams: list[StreamMode]
     max_concurrency: int | None
     recursion_limit: int
+    counterpart: bool
 
 
 class Begin(_Message):
@@ -368,6 +372,13 @@ Event = Started | Changed | Done | Threw | Parked | Withdrawn | Saved | Chunk | 
 # Lines.
 
 
+class Counterpart(_Data):
+    """The same engine run the other way: on threads if the main interface is async, and the reverse."""
+
+    features: list[str]
+    profile: Profile = Profile()
+
+
 class Hello(_Data):
     """The adapter's first line, sent unasked. `versions` are those of the packages under test."""
 
@@ -376,6 +387,7 @@ class Hello(_Data):
     features: list[str]
     profile: Profile = Profile()
     versions: dict[str, str] = {}
+    counterpart: Counterpart | None = None
 
 
 class Orders(_Data):

@@ -15,7 +15,7 @@ from .translate import Breach, describe_graph, read_values
 
 
 class StdioSession:
-    def __init__(self, link: Link, scenario: Scenario, stage: Stage) -> None:
+    def __init__(self, link: Link, scenario: Scenario, stage: Stage, *, counterpart: bool) -> None:
         self.link = link
         self.stage = stage
         self.keys = scenario.program.kinds()
@@ -36,6 +36,7 @@ class StdioSession:
                 list(scenario.streams),
                 scenario.max_concurrency,
                 scenario.recursion_limit,
+                counterpart,
             )
         )
 

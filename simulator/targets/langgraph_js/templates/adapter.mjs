@@ -12,7 +12,6 @@ const profile = {
   keeps_partial_writes: true,
   retry_restarts_children: true,
   resumes_at_latest: true,
-  router_forgets_ephemeral: true,
   defers_beside_sends: true,
   reruns_finished_handlers: true,
   restart_passes_breakpoint: true,

@@ -69,7 +69,9 @@ export class Thread {
       const states = [];
       if (history) for await (const state of this.graph.getStateHistory(config)) states.push(state);
       else states.push(await this.graph.getState(config));
-      report("states", { states: states.filter((state) => state.metadata).map((state) => this.#state(state)) });
+      // Before step -1 there is only the placeholder that a DeltaChannel's first writes hang on.
+      const real = states.filter((state) => state.metadata?.step >= -1);
+      report("states", { states: real.map((state) => this.#state(state)) });
     } catch (error) {
       report("states", { error: errorKind(error) });
     }
@@ -78,7 +80,8 @@ export class Thread {
   async #perform(request) {
     const config = this.#config(request.checkpoint);
     if (request.kind === "update") {
-      const values = Object.keys(request.values).length ? request.values : null;
+      // With null and no node, the engine would copy the checkpoint instead of updating it.
+      const values = request.as_node === langgraph.END ? null : request.values;
       await this.graph.updateState(config, values, request.as_node ?? undefined);
       return {};
     }
