@@ -10,7 +10,7 @@ from ...conformance import BadInput, Replay, replay
 from ...conformance.files import write_atomically
 from ..account import print_account
 from ..html import render_html
-from ..script import CannotExport, export_script
+from ..script import CannotExport, confirm, export_script
 from ..terminal import VIOLATED, complain, make_console, print_json
 from .options import ENGINE_HELP, Graph, Json, Reference
 
@@ -50,7 +50,9 @@ def command(
         write_atomically(html, render_html(replays[0]))
     if script:
         try:
-            write_atomically(script, export_script(replays[0]))
+            source = export_script(replays[0])
+            confirm(source)
+            write_atomically(script, source)
         except CannotExport as reason:
             complain(f"no script was written: {reason}")
     raise typer.Exit(VIOLATED if any(each.failed for each in replays) else 0)

@@ -1,9 +1,10 @@
 """A finding, as a program that needs only LangGraph."""
 
 from ...conformance import Replay
+from .confirmation import confirm
 from .refusal import CannotExport
 
-__all__ = ["CannotExport", "export_script"]
+__all__ = ["CannotExport", "confirm", "export_script"]
 
 
 def export_script(replay: Replay) -> str:

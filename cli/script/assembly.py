@@ -12,7 +12,7 @@ from ...conformance.violation import Violation
 from ...spec.clauses import CLAUSES
 from ...spec.features import features_of
 from ...spec.paths import task_path
-from ...spec.program import Program, Sleep, actions_of, programs_in, subgraph_of
+from ...spec.program import Program, subgraph_of
 from ...spec.trace import Called, Ended, Started, StateRead, Trace
 from .bodies import Rigging
 from .calls import CallPrinter
@@ -40,7 +40,8 @@ _TWINS = {
     "same-streamed": "The same calls with other stream modes.",
 }
 # Real seconds. Several moves fit in a sleep, and many in a timeout.
-_SETTLE, _FORCED_SECOND, _TIMEOUT, _PATIENCE, _LIMIT = 0.05, 0.4, 1.5, 5, 120
+_FORCED_SECOND, _TIMEOUT, _LIMIT = 0.4, 1.5, 120
+_FREE_TRIES, _FORCED_TRIES = 20, 6
 
 
 def assemble(replay: Replay) -> str:
@@ -82,10 +83,11 @@ class _Script:
         if self.has_twin and self._twin_threads() == self.threads:
             self.twin_order = plan_order(replay.target, self.good_trace, self.good[-1].number)
         self.faults = {turn.move.action for turn in self.order.turns()}
+        self.tries = (_FORCED_TRIES if self.order.forced else _FREE_TRIES) if "delta" in self.features else 1
 
     def print(self, *, numbered: bool) -> str:
         naming = Naming([*_written(self.trace), *_written(self.good_trace)], numbered=numbered)
-        observer = Observer(self.scenario.program, self.violation, self.bad[-1], naming)
+        observer = Observer(self.scenario, self.violation, self.bad[-1], naming)
         if self.has_twin:
             observation = observer.compare_with_twin()
         else:
@@ -111,6 +113,7 @@ class _Script:
         failing = frozenset(turn.name for turns in self.order.failures.values() for turn in turns)
         gated = bool(self.order.forced or self.twin_order.forced)
         rigging = Rigging(observation.probe, gated, failing, cached="cache" in self.features)
+        rigging.crashes = "crash" in self.faults
         if gated:
             rigging.second = _FORCED_SECOND
         if "stall" in self.faults:
@@ -130,9 +133,7 @@ class _Script:
         timed = list(_timed_nodes(scenario.program))
         if self.has_twin and self.violation.symptom == "outcome":
             raising.add(self.bad[-1].number)
-        calls = CallPrinter(
-            scenario, self.bad, self.order, dialect, rigging, raising, timed, adapts=self.has_twin
-        )
+        calls = CallPrinter(scenario, self.bad, self.order, dialect, rigging, raising, timed)
         lines = calls.print_calls(build, observation)
         label = f"After call {len(self.bad)}, {observation.label}:"
         twin: list[str] = []
@@ -147,6 +148,9 @@ class _Script:
         main = block(f"{dialect.define} main({'expected' * self.has_twin})", without_unused(lines))
         first = ("twin()" if self._twin_threads() else "asyncio.run(twin())") if self.has_twin else ""
         start = f"main({first})" if self.threads else f"asyncio.run(main({first}))"
+        if self.tries > 1:
+            why = "# Task ids are random, and the order of a DeltaChannel's stored writes may depend on them."
+            start = f"{why}\n" + block(f"for tries_left in reversed(range({self.tries}))", [start])
         return [*graphs.definitions, *twin, main, start]
 
     def _twin_threads(self) -> bool:
@@ -171,15 +175,9 @@ class _Script:
         return block(f"{dialect.define} twin()", without_unused([*lines, f"return {observation.expression}"]))
 
     def _graph_options(self) -> dict[str, Code]:
-        nodes = [node for program in programs_in(self.scenario.program) for node in program.nodes]
-        # A task of a dead process could wake from a sleep, and have its result saved.
-        wakes = "crash" in self.faults and any(
-            isinstance(each, Sleep) for n in nodes for each in actions_of(n)
-        )
         options: dict[str, Code] = {}
         if self.scenario.saver != "none":
-            own = self.scenario.saver == "slow" or wakes
-            options["checkpointer"] = Code("Saver()" if own else "InMemorySaver()")
+            options["checkpointer"] = Code("Saver()" if self.scenario.saver == "slow" else "InMemorySaver()")
         if "cache" in self.features:
             options["cache"] = Code("InMemoryCache()")
         return options
@@ -200,16 +198,13 @@ class _Script:
         return {
             "threads": self.threads,
             "errors": literal(sorted(errors)),
-            "streams": bool(self.scenario.streams),
-            "subgraphs": "subgraphs" in self.scenario.streams,
             "slow": self.scenario.saver == "slow",
             "saver_dialects": [("async def", "a", "await gate")] * (not self.threads) + blocking,
             "loses_acks": "lose_ack" in self.faults,
             "crashes": "crash" in self.faults,
             "hangs": any(each.returned.outcome == "hung" for each in episodes),
             "moves": any(self.order.forced.values()),
-            "settle": _SETTLE,
-            "patience": round(_PATIENCE / _SETTLE),
+            "tries": self.tries,
         }
 
 

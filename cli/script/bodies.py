@@ -41,6 +41,7 @@ class Rigging:
     node_timeout: float = 60
     step_timeout: float = 60
     cached: bool = False
+    crashes: bool = False
 
 
 @define
@@ -128,7 +129,10 @@ class Body:
             case Emit():
                 return [call("get_stream_writer()", f"{self.voice}!{place}")]
             case Sleep():
-                return [call(self.dialect.sleep, round(action.seconds * self.rigging.second, 3))]
+                sleep = call(self.dialect.sleep, round(action.seconds * self.rigging.second, 3))
+                # A task of a dead process must not wake and have its result saved.
+                stays_dead = block("if current_run.get() in Run.crashed", self._gate())
+                return [sleep, stays_dead] if self.rigging.crashes else [sleep]
             case Fail():
                 return self._failure(place, action.one_in)
         return lines + self._gate()

@@ -10,10 +10,10 @@ from ...spec.trace import Evicted, HistoryRead, Question, Request
 from .bodies import Rigging
 from .episodes import Episode
 from .naming import point_of, question_of
-from .observations import STEP_SOURCES, Observation
+from .observations import STEP_SOURCES, Observation, reported_interrupts
 from .order import Order, Turn
 from .refusal import CannotExport
-from .source import BLOCKING, Code, Dialect, call, free_names, literal, prose
+from .source import BLOCKING, Code, Dialect, block, call, free_names, literal, prose
 
 _ERRORS = {
     "fail": "Injected()",
@@ -37,8 +37,6 @@ class CallPrinter:
     # The nodes that have a timeout.
     timed: list[str]
     unspoken: str = ""
-    # Whether recovery has to look at the state, as it must where the end of it is what is compared.
-    adapts: bool = False
     ids: dict[Question, Code] = Factory(dict[Question, Code])
 
     def print_calls(self, build: str, observation: Observation) -> list[str]:
@@ -47,13 +45,13 @@ class CallPrinter:
         if self.scenario.max_concurrency:
             config["max_concurrency"] = self.scenario.max_concurrency
         lines = [f"graph = {build}()", f"config = {literal(config)}"]
-        for episode in self.episodes:
-            last = episode is self.episodes[-1]
-            lines += ["", *(["seen.clear()"] if last and observation.probe and episode.number else [])]
-            lines += self._call(episode)
-            if not last:
-                lines += self._note_ids(episode) + ["graph.cache.clear()"] * self._evicts(episode)
         used = free_names(observation.expression)
+        for episode in self.episodes[:-1]:
+            lines += ["", *self._call(episode), *self._note_ids(episode)]
+            lines += ["graph.cache.clear()"] * self._evicts(episode)
+        lines += ["", *["seen.clear()"] * bool(observation.probe)]
+        lines += [f"before = {self._state()}"] * ("before" in used)
+        lines += self._call(self.episodes[-1])
         if "state" in used:
             unreadable = (state := self.episodes[-1].state) and state.error
             read = self._method("get_state", Code("config"))
@@ -81,10 +79,47 @@ class CallPrinter:
         return f"{'attempt' if self.dialect is BLOCKING else 'await outcome'}({self._deferred(expression)})"
 
     def _call(self, episode: Episode) -> list[str]:
+        """Recovery looks before it acts, as simulator/caller.py does: a fixed engine may need less of it."""
+        first, *recoveries = [each for each in self.episodes if each.called.op == episode.called.op]
+        request = first.called.request
+        input_at_risk = (
+            request.kind == "invoke"
+            and bool(recoveries)
+            and any(map(self._may_lose_saves, [first, *recoveries]))
+        )
+        if episode is first:
+            began = [f"began = {self._state()}.created_at"] * input_at_risk
+            return began + self._perform(episode, self._input(request))
+        previous = self.episodes[episode.number - 1]
+        needs = [] if previous.returned.outcome == "crashed" else ["isinstance(result, BaseException)"]
+        lines: list[str] = []
+        again = None
+        if input_at_risk:
+            lines = [f"state = {self._state()}"]
+            stored = 'state.created_at != began and (state.metadata or {}).get("source")'
+            again = Code(f"None if {stored} else {literal(request.values)}")
+        elif request.replies:
+            shown = (
+                reported_interrupts(self.scenario)
+                if previous.returned.questions
+                else f"{self._state()}.interrupts"
+            )
+            lines = [
+                f"answers = {literal(self._answers(request))}",
+                f"unheard = {{i.id: answers[i.id] for i in {shown} if i.id in answers}}",
+            ]
+            again, needs = Code("Command(resume=unheard) if unheard else None"), needs and [*needs, "unheard"]
+        recover = self._perform(episode, again)
+        return lines + ([block(f"if {' or '.join(needs)}", recover)] if needs else recover)
+
+    def _may_lose_saves(self, episode: Episode) -> bool:
+        turns = self.order.forced.get(episode.number, [])
+        return any(turn.move.action in ("reject", "lose_ack", "crash", "cancel") for turn in turns)
+
+    def _perform(self, episode: Episode, given: Any) -> list[str]:
         number, wait = episode.number, self.dialect.wait
         lines, config = self._config(episode)
-        lines += self._prepare_recovery(episode)
-        expression = self._expression(episode, config)
+        expression = self._expression(episode, given, config)
         if (turns := self.order.forced.get(number)) is None:
             for turn in self.order.failures.get(number, []):
                 lines.append(f"failures.append(({literal(turn.name)}, {_ERRORS[turn.move.action]}))")
@@ -98,16 +133,15 @@ class CallPrinter:
         for turn in turns:
             lines += self._turn(turn)
         crashed = any(turn.move.action == "crash" for turn in turns)
-        return lines if crashed else [*lines, f"result = {wait}run.finish()"]
+        return [*lines, f"result = {'run.crash()' if crashed else f'{wait}run.finish()'}"]
 
     def _drains(self, number: int) -> bool:
         return any(turn.move.action == "drain" for turn in self.order.forced.get(number, []))
 
-    def _expression(self, episode: Episode, config: Code) -> str:
+    def _expression(self, episode: Episode, given: Any, config: Code) -> str:
         request, scenario = episode.called.request, self.scenario
         if request.kind == "update":
             return self._method("update_state", config, request.values or None, as_node=request.as_node)
-        given = Code("again") if self.adapts and episode.called.recovery else self._input(request)
         options: dict[str, Any] = {
             "durability": None if scenario.durability == "async" else scenario.durability,
             "control": Code("control") if self._drains(episode.number) else None,
@@ -117,7 +151,7 @@ class CallPrinter:
         modes = [mode for mode in scenario.streams if mode != "subgraphs"]
         subgraphs = "subgraphs" in scenario.streams or None
         stream = self._method("stream", given, config, stream_mode=modes, subgraphs=subgraphs, **options)
-        return call("list" if self.dialect is BLOCKING else "collect", stream)
+        return call(f"{self.dialect.a}collect", stream)
 
     def _input(self, request: Request) -> Any:
         if request.kind == "invoke":
@@ -132,25 +166,6 @@ class CallPrinter:
             raise CannotExport("an answer names an interrupt that no earlier call had shown")
         return {self.ids[reply.question]: reply.value for reply in request.replies}
 
-    def _prepare_recovery(self, episode: Episode) -> list[str]:
-        """Sends again what was not stored, as simulator/caller.py does."""
-        alike = [each for each in self.episodes if each.called.op == episode.called.op]
-        request = alike[0].called.request
-        if not self.adapts or len(alike) == 1:
-            return []
-        if not episode.called.recovery:
-            return [f"began = {self._state()}.created_at"] * (request.kind == "invoke")
-        if request.kind == "invoke":
-            stored = 'state.created_at != began and (state.metadata or {}).get("source")'
-            return [f"state = {self._state()}", f"again = None if {stored} else {literal(request.values)}"]
-        if not request.replies:
-            return ["again = None"]
-        answers = literal(self._answers(request))
-        return [
-            f"lost = {{i.id: {answers}[i.id] for i in {self._state()}.interrupts if i.id in {answers}}}",
-            "again = Command(resume=lost) if lost else None",
-        ]
-
     def _config(self, episode: Episode) -> tuple[list[str], Code]:
         request = episode.called.request
         if request.checkpoint is None:
@@ -164,11 +179,13 @@ class CallPrinter:
 
     def _note_ids(self, episode: Episode) -> list[str]:
         """Keeps the id of each interrupt that this call is the first to show, if it is answered by id."""
-        later = [each.called.request for each in self.episodes[episode.number + 1 :]]
-        wanted = [reply.question for each in later if self.adapts or not each.bare for reply in each.replies]
+        later = [each.called for each in self.episodes[episode.number + 1 :]]
+        recovered = {each.op for each in later if each.recovery}
+        by_id = [each.request for each in later if each.op in recovered or not each.request.bare]
+        wanted = [reply.question for each in by_id for reply in each.replies]
         sources = (
             (f"{self._state()}.interrupts", episode.state.questions if episode.state else ()),
-            ("interrupts(result)", episode.returned.questions or ()),
+            (reported_interrupts(self.scenario), episode.returned.questions or ()),
         )
         lines: list[str] = []
         for source, shown in sources:
@@ -193,11 +210,11 @@ class CallPrinter:
             return [call(f"{wait}run.release", turn.name, place=place, error=error, together=together) + note]
         timed = any(is_within(point_of(gate.task) + "|", node) for gate in turn.parked for node in self.timed)
         timeout = self.rigging.node_timeout if timed else self.rigging.step_timeout
-        faults = {
+        faults: dict[str, list[str]] = {
             "cancel": ["run.call.cancel()"],
             "drain": ["control.request_drain()"],
-            "crash": ["run.crash()"],
+            "crash": [],
             "stall": [f"{sleep}({timeout + _MARGIN})  # Nothing moves until the timeout has fired."],
         }
-        settle = [f"{sleep}(SETTLE)"] * (move.action in ("cancel", "drain") and not move.together)
+        settle = [f"{wait}settle()"] * (move.action in ("cancel", "drain") and not move.together)
         return [call(f"{wait}run.reach", turn.name, place=place) + note, *faults[move.action], *settle]

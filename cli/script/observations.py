@@ -12,8 +12,10 @@ from attrs import frozen
 
 from ...conformance.violation import Violation
 from ...spec.paths import HANDLER
-from ...spec.program import LASTING_KINDS, Program
+from ...spec.program import LASTING_KINDS
+from ...spec.scenario import Scenario
 from ...spec.trace import (
+    REFUSED,
     Answered,
     Asked,
     ChildReturned,
@@ -49,7 +51,9 @@ class Probe(NamedTuple):
 
 @frozen
 class Observation:
-    """`expression` may use `result`, `state`, `history` and `seen`, as they are after the last call."""
+    """`expression` may use `result`, `state`, `history` and `seen`, as they are after the last call,
+    and `before`, the state that it started from.
+    """
 
     label: str
     expression: str
@@ -58,8 +62,9 @@ class Observation:
 
 
 class Observer:
-    def __init__(self, program: Program, violation: Violation, bad: Episode, naming: Naming) -> None:
-        self.program = program
+    def __init__(self, scenario: Scenario, violation: Violation, bad: Episode, naming: Naming) -> None:
+        self.scenario = scenario
+        self.program = scenario.program
         self.violation = violation
         self.bad = bad
         self.event: Event = bad.events[min(violation.at - bad.at, len(bad.events) - 1)]
@@ -95,6 +100,10 @@ class Observer:
         clause, expected, observed = violation.clause, violation.expected, violation.observed
         if clause == "termination":
             yield Observation("the call hangs", 'result == "hung"', False)
+        elif isinstance(event, Returned) and clause == "no-spurious-error" and event.error == REFUSED:
+            # To show the other questions would be as good a fix as to take the answer.
+            refused = f"ending(result) == {literal(self.bad.ending)} and len(before.interrupts) == 1"
+            yield Observation("the state lists one question, yet its answer is ambiguous", refused, False)
         elif isinstance(event, Returned) and clause in ("no-spurious-error", "handler-absorbs-error"):
             ending = self.bad.ending
             yield Observation(f"the call {ending}", f"ending(result) == {literal(ending)}", False)
@@ -107,7 +116,7 @@ class Observer:
             point, step = point_of(event.who.task), event.who.step
             label = f"{point} runs in step {step}, beside the Sends"
             yield Observation(label, f"{step} in seen", False, Probe(point, "step"))
-        elif isinstance(event, StateRead) and event.snapshot.error:
+        elif isinstance(event, StateRead) and event.snapshot.error and clause == "state-shows-waiting-tasks":
             error = error_class(event.snapshot.error)
             yield Observation(f"get_state raises {error}", f"type(state).__name__ == {literal(error)}", False)
         elif clause in ("questions-reported", "state-shows-waiting-tasks"):
@@ -135,7 +144,8 @@ class Observer:
                 f"{error} is raised inside {probe.point}", f"{literal(error)} in seen", False, probe
             )
         failures = sum(each.outcome == "failed" for each in ends)
-        heard = f'sum(name not in ("GraphInterrupt", "ParentCommand", "GraphDrained") for name in seen) > {failures}'
+        signals = literal(["GraphInterrupt", "ParentCommand", "GraphDrained"])
+        heard = f"sum(name not in {signals} for name in seen) > {failures}"
         return Observation(f"the failure in its subgraph is raised in {probe.point}", heard, True, probe)
 
     def _differing(self, expected: Values, observed: Values) -> Iterator[tuple[str, Any]]:
@@ -199,7 +209,7 @@ class Observer:
             return
         by_call = violation.message.startswith("The call")
         teller = "the call's interrupts" if by_call else "state.interrupts"
-        listed = f"[i.value for i in {'interrupts(result)' if by_call else 'state.interrupts'}]"
+        listed = f"[i.value for i in {reported_interrupts(self.scenario) if by_call else 'state.interrupts'}]"
         if violation.symptom == "question missing":
             # A task that waits on several questions need only show one.
             owner = point_of(violation.task or "")
@@ -224,7 +234,7 @@ class Observer:
     def _stream(self, mode: str) -> Iterator[Observation]:
         violation, rename = self.violation, self.naming.rename
         expected, observed = violation.expected, violation.observed
-        chunks, label = call("chunks", Code("result"), mode), f"the {mode} stream"
+        chunks, label = call("chunks", mode), f"the {mode} stream"
         if mode == "custom":
             wanted, told = list(map(payload_of, expected)), list(map(payload_of, observed))
             yield from _counts(label, chunks, wanted, told)
@@ -350,6 +360,10 @@ class Observer:
 
     def _answers(self, run: Episode, probe: Probe) -> list[Answered]:
         return [each for each in run.all(Answered) if question_of(each.question) == probe.subject]
+
+
+def reported_interrupts(scenario: Scenario) -> str:
+    return "streamed_interrupts()" if scenario.streams else "interrupts(result)"
 
 
 def _counts(label: str, items: str, expected: Any, observed: Any, ways: int = 2) -> Iterator[Observation]:
