@@ -3,13 +3,7 @@
 `expectation` explains the notation.
 """
 
-from . import equivalences, failures, interrupts, planning, resuming, state, stored, streams
-from .expectation import Directed
+from .catalogue import CASES, cases_for, cases_like
+from .expectation import Directed, is_written_out
 
-__all__ = ["CASES", "Directed"]
-
-CASES: tuple[Directed, ...] = tuple(
-    case
-    for section in (state, planning, failures, interrupts, resuming, stored, streams, equivalences)
-    for case in section.CASES
-)
+__all__ = ["CASES", "Directed", "cases_for", "cases_like", "is_written_out"]

@@ -19,6 +19,7 @@ from ..record import Call, Record
 from ..violation import Violation
 
 State = dict[str, str]
+_SYMPTOM = "case: "
 
 
 class Expected(TypedDict, total=False):
@@ -77,7 +78,12 @@ class Directed:
         message = (
             f"In call {call.number + 1} of the case '{self.title}', `{aspect}` is {seen!r}, not {wanted!r}."
         )
-        return Violation(self.clause, f"case: {self.title}", call.until, message, wanted, seen)
+        return Violation(self.clause, _SYMPTOM + self.title, call.until, message, wanted, seen)
+
+
+def is_written_out(symptom: str) -> bool:
+    """Whether only a case's own expected values show the violation, so that no other run can."""
+    return symptom.startswith(_SYMPTOM)
 
 
 def _fits(wanted: Any, seen: Any) -> bool:

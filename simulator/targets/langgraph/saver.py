@@ -21,7 +21,7 @@ _CALLER_TASK_ID = "00000000-0000-0000-0000-000000000000"
 _UNFINISHED = ("__error__", "__interrupt__")
 
 
-class _Call(NamedTuple):
+class SaverCall(NamedTuple):
     task: str
     kind: GateKind
     perform: Callable[[], Any]
@@ -54,15 +54,17 @@ class GatedSaver(InMemorySaver):
     async def aput_writes(self, config: Any, writes: Any, task_id: str, task_path: str = "") -> None:
         await self._wait(self._put_writes(config, writes, task_id, task_path))
 
-    def _load(self, config: Any) -> _Call:
-        return _Call(_scope(config), "load", partial(super().get_tuple, config))
+    def _load(self, config: Any) -> SaverCall:
+        return SaverCall(_scope(config), "load", partial(super().get_tuple, config))
 
-    def _put(self, config: Any, checkpoint: Any, metadata: Any, new_versions: Any) -> _Call:
+    def _put(self, config: Any, checkpoint: Any, metadata: Any, new_versions: Any) -> SaverCall:
         scope, number = _scope(config), self.gates.checkpoints.number(checkpoint["id"])
         perform = partial(super().put, config, checkpoint, metadata, new_versions)
-        return _Call(scope, "checkpoint", perform, partial(Saved, "checkpoint", scope, number))
+        return SaverCall(scope, "checkpoint", perform, partial(Saved, "checkpoint", scope, number))
 
-    def _put_writes(self, config: Any, writes: Sequence[tuple[str, Any]], task_id: str, path: str) -> _Call:
+    def _put_writes(
+        self, config: Any, writes: Sequence[tuple[str, Any]], task_id: str, path: str
+    ) -> SaverCall:
         task = self.gates.tasks.get(task_id)
         final = task is not None and not any(channel in _UNFINISHED for channel, _ in writes)
         if task is None:
@@ -71,15 +73,15 @@ class GatedSaver(InMemorySaver):
             task = task_path(_scope(config), name)
         number = self.gates.checkpoints.number(config["configurable"]["checkpoint_id"])
         perform = partial(super().put_writes, config, writes, task_id, path)
-        return _Call(task, "writes", perform, partial(Saved, "writes", task, number, final=final))
+        return SaverCall(task, "writes", perform, partial(Saved, "writes", task, number, final=final))
 
-    def _block(self, call: _Call) -> Any:
+    def _block(self, call: SaverCall) -> Any:
         return self._complete(call, self.gates.block(call.task, call.kind) if self.slow else None)
 
-    async def _wait(self, call: _Call) -> Any:
+    async def _wait(self, call: SaverCall) -> Any:
         return self._complete(call, await self.gates.wait(call.task, call.kind) if self.slow else None)
 
-    def _complete(self, call: _Call, fault: Fault | None) -> Any:
+    def _complete(self, call: SaverCall, fault: Fault | None) -> Any:
         if self.fenced or fault == "reject":
             raise failure_for("reject")
         result = call.perform()

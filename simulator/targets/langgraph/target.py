@@ -2,8 +2,8 @@
 
 import logging
 import warnings
-from collections.abc import Generator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator
+from contextlib import AbstractContextManager, contextmanager
 
 from langsmith import tracing_context  # pyright: ignore[reportUnknownVariableType]
 
@@ -42,13 +42,18 @@ class LangGraphTarget:
     def counterpart(self) -> Target | None:
         return LangGraphTarget(threads=not self.threads)
 
+    def open(self, scenario: Scenario, stage: Stage) -> AbstractContextManager[Session]:
+        return self.open_with(LangGraphSession, scenario, stage)
+
     @contextmanager
-    def open(self, scenario: Scenario, stage: Stage) -> Generator[Session]:
+    def open_with(
+        self, start: Callable[..., LangGraphSession], scenario: Scenario, stage: Stage
+    ) -> Generator[Session]:
         # A user's environment may turn tracing on, and thousands of runs must not be uploaded.
         with warnings.catch_warnings(action="ignore"), tracing_context(enabled=False):
             graph = build_graph(scenario.program, threads=self.threads)
             with World() as world:
-                session = LangGraphSession(graph, scenario, stage, world, threads=self.threads)
+                session = start(graph, scenario, stage, world, threads=self.threads)
                 try:
                     yield session
                 finally:
