@@ -5,7 +5,7 @@ that the checkers can judge the reference engine too.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from ..spec.program import LASTING_KINDS, ONE_STEP_KINDS, ONE_WRITE_KINDS, KeyKind
 from ..spec.values import Kinds, Overwrite, Values, fold
@@ -53,7 +53,7 @@ def _merge_key(kind: KeyKind, held: Any, values: list[Any]) -> Any:
             held = value if held is None else fold(held, value)
         return held
     if kind in ("append", "delta", "accumulate", "topic"):
-        kept: list[Any] = held if held and kind != "topic" else []
+        kept = cast(list[Any], held) if isinstance(held, list) and kind != "topic" else []
         return kept + [item for value in values for item in value]
     return values[-1]
 
