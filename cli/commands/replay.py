@@ -7,11 +7,13 @@ from typing import Annotated, Any
 import typer
 
 from ...conformance import BadInput, Replay, replay
+from ...conformance.certification import replay_over_saver
 from ...conformance.files import write_atomically
 from ..account import print_account
 from ..html import render_html
 from ..script import CannotExport, confirm, export_script
 from ..terminal import VIOLATED, complain, make_console, print_json
+from .certify import Saver
 from .options import ENGINE_HELP, Graph, Json, Reference
 
 
@@ -24,6 +26,7 @@ def command(
         typer.Option(metavar="E", description=f"{ENGINE_HELP}  [default: the file's, or reference]"),
     ] = None,
     graph: Graph = None,
+    saver: Saver = None,
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", description="Write the run as one offline page.")
     ] = None,
@@ -40,7 +43,14 @@ def command(
     for output in (html, script):
         if output and any(output.resolve() == Path(given).resolve() for given in (*sources, graph or "")):
             raise BadInput(f"{output} is also an input, and would be overwritten")
-    replays = [replay(_source(each), engine=engine, graph=graph, use_reference=reference) for each in sources]
+    if saver and (graph or script):
+        raise BadInput("--saver cannot be given with --graph or --script")
+    replays = [
+        replay_over_saver(_source(each), saver=saver, engine=engine)
+        if saver
+        else replay(_source(each), engine=engine, graph=graph, use_reference=reference)
+        for each in sources
+    ]
     if json:
         print_json({"results": [_result_json(each) for each in replays]})
     else:
