@@ -288,11 +288,11 @@ def _validate_child(child: Subgraph, parent: Program, sent_to: bool, depth: int,
     if child.shared:
         kinds = parent.kinds()
         fits = parent.style == "graph" and all(
-            key.name in kinds and kinds[key.name] in (key.kind, "last")
+            kinds.get(key.name) == key.kind
             for key in program.keys
             if key.kind in LASTING_KINDS or key.name in kinds
         )
-        _require(fits, where, "a shared subgraph's keys must be the parent's")
+        _require(fits, where, "a shared subgraph's keys must be the parent's, and of the same kinds")
 
 
 def _validate_op(op: Op, program: Program, where: str) -> None:

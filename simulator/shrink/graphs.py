@@ -71,13 +71,16 @@ def drop_actions(case: Case) -> Iterator[Case]:
 
 
 def simplify_fields(case: Case) -> Iterator[Case]:
-    def simpler(part: Any) -> Iterator[Any]:
-        if isinstance(part, Key) and part.kind != "append":
-            yield from (Key(part.name, kind) for kind in ("last", "append"))
-        else:
-            yield from toward_defaults(part)
+    return (with_program(case, program) for program in edit_one(case.scenario.program, toward_defaults))
 
-    return (with_program(case, program) for program in edit_one(case.scenario.program, simpler))
+
+def simplify_keys(case: Case) -> Iterator[Case]:
+    """In every graph at once, since a subgraph that shares a key has to agree on its kind."""
+    program = case.scenario.program
+    for key in dict.fromkeys(key for each in programs_in(program) for key in each.keys):
+        for plain in (Key(key.name), Key(key.name, "append")) if key.kind != "last" else ():
+            swap = _for(Key, lambda each, key=key, plain=plain: plain if each == key else each)
+            yield with_program(case, edit_all(program, swap))
 
 
 def straighten(case: Case) -> Iterator[Case]:
@@ -139,6 +142,14 @@ def plain_names(case: Case) -> Iterator[Case]:
 
     renamed = edit_all(case.scenario, lambda part: new.get(part, part) if isinstance(part, str) else part)
     yield relabel(evolve(case, scenario=renamed), lambda gate: gate._replace(task=path(gate.task)))
+
+
+def sort_nodes(case: Case) -> Iterator[Case]:
+    def in_order(program: Program) -> Program:
+        nodes = tuple(sorted(program.nodes, key=lambda node: node.name))
+        return evolve(program, nodes=nodes, entry=tuple(sorted(program.entry)))
+
+    yield with_program(case, edit_all(case.scenario.program, _for(Program, in_order)))
 
 
 def _for(kind: type | tuple[type, ...], edit: Callable[[Any], Any]) -> Callable[[Any], Any]:

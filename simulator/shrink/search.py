@@ -28,6 +28,7 @@ _PASSES: tuple[Pass[Case], ...] = (
     graphs.drop_keys,
     graphs.drop_actions,
     graphs.straighten,
+    graphs.simplify_keys,
     graphs.simplify_fields,
     calls.simplify_ops,
     moves.simplify_faults,
@@ -40,7 +41,7 @@ def shrink(
     case: Case, still_fails: Callable[[Case], bool], *, keep_names: bool = False, max_runs: int = MAX_RUNS
 ) -> Case:
     """`keep_names` is for a graph that the user wrote, whose names mean something."""
-    passes = _PASSES if keep_names else (*_PASSES, graphs.plain_names)
+    passes = _PASSES if keep_names else (*_PASSES, graphs.plain_names, graphs.sort_nodes)
     return reduce(case, passes, still_fails, is_valid=_is_valid, max_runs=max_runs)
 
 
