@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ....spec.paths import scope_of
+from ....spec.paths import node_of, scope_of
 from ....spec.scenario import Fault, Scenario
 from ....spec.schedule import Label
 from ....spec.trace import Actor, Chunk, Question, Request, Returned, Saved, Snapshot
@@ -23,6 +23,8 @@ class StdioSession:
         self.bodies = Bodies(scenario.program, stage, self.outbox)
         self.saves: dict[int, Label] = {}
         self.checkpoints = Numbering()
+        # The graph that runs from each checkpoint, as the names of the nodes that it is nested in.
+        self.owners: dict[object, list[str]] = {}
         self.interrupts = Numbering()
         self.calls = 0
         self.calling = False
@@ -148,6 +150,9 @@ class StdioSession:
                 raise Breach(f"the {event.part} {event.task!r} started in no step")
             return Actor(event.task, -1, -1)
         checkpoint = event.checkpoint or (self.calls, scope_of(event.task), event.step)
+        graph = [node_of(segment) for segment in scope_of(event.task).split("|")]
+        if event.part != "function" and self.owners.setdefault(checkpoint, graph) != graph:
+            raise Breach(f"{event.task!r} started from {checkpoint!r}, which is another graph's checkpoint")
         return Actor(event.task, self.checkpoints.number(checkpoint), event.step)
 
     def _park(self, event: messages.Parked) -> None:

@@ -44,7 +44,9 @@ export async function runBody(body, input, config, path) {
   const handle = newHandle();
   const { langgraph_step: step = null, langgraph_path: place } = config.metadata ?? {};
   const task = path ?? pathIn(config, body.name, place?.[1]) + (body.part === "handler" ? ":handler" : "");
-  const checkpoint = Object.values(config.configurable.checkpoint_map ?? {}).at(-1);
+  // The longest namespace is the innermost. Insertion order would put a node named "0" first.
+  const levels = Object.entries(config.configurable.checkpoint_map ?? {});
+  const checkpoint = levels.sort(([one], [other]) => other.length - one.length)[0]?.[1];
   taskPaths.set(config.configurable.__pregel_task_id, task);
   inputs.set(handle, { input, text: JSON.stringify(input) });
   report("started", { handle, part: body.part, task, input: fromUpdate(input), step, checkpoint });
