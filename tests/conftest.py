@@ -1,6 +1,8 @@
 import os
+import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -32,3 +34,10 @@ def pregelsim(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def mock_provider():
+    """The class of a provider on loopback, to be entered."""
+    script = Path(__file__).parents[1] / "examples/projects/mock_provider.py"
+    return runpy.run_path(str(script))["MockProvider"]

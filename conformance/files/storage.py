@@ -14,12 +14,12 @@ MAX_FILE_BYTES = 32 * 2**20
 TOO_DEEP = "it is nested too deeply"
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise BadInput(f"{path}: it is larger than {MAX_FILE_BYTES // 2**20} MiB")
+            data = file.read(limit + 1)
+        if len(data) > limit:
+            raise BadInput(f"{path}: it is larger than {limit // 2**20} MiB")
         return json.loads(data, object_pairs_hook=_without_repeats)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None

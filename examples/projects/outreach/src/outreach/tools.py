@@ -1,0 +1,34 @@
+import os
+from typing import Annotated
+
+import requests
+from langchain_core.tools import InjectedToolCallId, tool
+
+
+def post(path, body, headers=None):
+    response = requests.post(
+        os.environ.get("SERVICES_URL", "https://services.example") + path,
+        json=body,
+        headers={"Authorization": f"Bearer {os.environ.get('SERVICES_API_KEY')}", **(headers or {})},
+        timeout=30,
+    )
+    response.raise_for_status()
+    return response.json()
+
+
+@tool(metadata={"readOnlyHint": True})
+def search(query: str) -> str:
+    """Search the web."""
+    return "\n".join(post("/search", {"query": query})["results"])
+
+
+@tool
+def send_email(to: str, body: str) -> str:
+    """Send an email."""
+    return post("/mail/send", {"to": to, "body": body})["status"]
+
+
+@tool("send_email")
+def send_email_once(to: str, body: str, call_id: Annotated[str, InjectedToolCallId]) -> str:
+    """Send an email."""
+    return post("/mail/send", {"to": to, "body": body}, {"Idempotency-Key": call_id})["status"]
