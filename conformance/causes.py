@@ -3,11 +3,15 @@
 A cause is a clause, the way it was broken, and the features that its shrunk case still needs. A hit
 that used all those features is put down to it. A rare bug that breaks the same clause in the same
 way still surfaces, on the seeds where the swarm has switched one of those features off.
+
+One bug can still shrink to several causes, which are then told by their essence: what they need
+besides some way to stop a run part-way.
 """
 
 from attrs import evolve, frozen
 
-from ..spec.features import features_of
+from ..spec.clauses import CLAUSES
+from ..spec.features import FEATURES, features_of
 from ..spec.scenario import Answer, FaultPlan
 from ..spec.schedule import Case
 from ..spec.trace import Called, HistoryRead, Trace
@@ -22,6 +26,10 @@ _ALIKE = {
     "topic": "ephemeral",
     "interrupt-after": "interrupt-before",
 }
+_STOPS = frozenset({"ask", "interrupt-before", "fail", "cancel", "drain"})
+_STREAMS = frozenset(feature for feature in FEATURES if feature.startswith("stream-"))
+# It says only that no other clause spoke, so it can be one more sign of a bug that another names.
+_CATCH_ALL = "agrees-with-reference"
 
 
 @frozen
@@ -33,9 +41,25 @@ class Cause:
     def explains(self, hit: "Cause") -> bool:
         return (self.clause, self.symptom) == (hit.clause, hit.symptom) and self.features <= hit.features
 
+    def covers(self, other: "Cause") -> bool:
+        """Whether another shrunk cause is this one over again. With no essence to go by, it is not."""
+        if self.explains(other):
+            return True
+        same_sign = (self.clause, self.symptom) == (other.clause, other.symptom)
+        is_vaguer = (
+            other.clause == _CATCH_ALL and self.clause != _CATCH_ALL and CLAUSES[self.clause].level == "MUST"
+        )
+        return (same_sign or is_vaguer) and bool(self._essence()) and self._essence() == other._essence()
+
+    def _essence(self) -> frozenset[str]:
+        # A stream decides where the caller learns of questions, and so which clause sees a bug first.
+        essence = self.features - _STOPS - (_STREAMS if self.clause == _CATCH_ALL else frozenset[str]())
+        # A breakpoint in a subgraph is one more way to stop a task.
+        return (essence - {"subgraph"} or essence) if "interrupt-before" in self.features else essence
+
 
 def cause_of(clause: str, symptom: str, case: Case) -> Cause:
-    features = features_of(case.scenario, case.schedule) - {"saver"}
+    features = features_of(case.scenario, case.schedule) - {"saver", "retry-list"}
     return Cause(clause, symptom, frozenset(_ALIKE.get(feature, feature) for feature in features))
 
 

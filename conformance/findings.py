@@ -29,6 +29,8 @@ class Finding:
     file: Path | None = None
     accepted: bool = False
     blame: Literal["engine", "saver", "graph"] = "engine"
+    # Other ways in which the same bug has shown.
+    variants: dict[Cause, Reproduction] = field(factory=dict[Cause, Reproduction])
 
     @property
     def clause(self) -> str:
@@ -57,6 +59,8 @@ class Triage:
     # Called with the number of runs so far, while a hit is being shrunk.
     on_shrink: Callable[[Cause, int], None]
     findings: list[Finding] = field(factory=list[Finding])
+    # Only these are ours to remove, when a smaller case takes their place.
+    _created: set[Path] = field(factory=set[Path], init=False)
 
     def accept(self, known: Reproduction) -> bool:
         """Take in a baseline's finding. False if it no longer reproduces, and so must not excuse anything."""
@@ -78,11 +82,13 @@ class Triage:
         finding.seed = seed if finding.seed is None else finding.seed
 
     def _explaining(self, hit: Cause) -> Finding | None:
-        return next((finding for finding in self.findings if finding.cause.explains(hit)), None)
+        for finding in self.findings:
+            if any(cause.explains(hit) for cause in (finding.cause, *finding.variants)):
+                return finding
+        return None
 
     def _file(self, seed: int, hit: Cause, shrunk: Shrunk) -> Finding:
-        case = shrunk.case
-        cause = cause_of(hit.clause, hit.symptom, case)
+        cause = cause_of(hit.clause, hit.symptom, shrunk.case)
         if known := self._explaining(cause):
             return known
         reproduction = Reproduction(
@@ -94,21 +100,39 @@ class Triage:
             versions=versions_of(self.target),
             seed=seed,
             generator=GENERATOR_VERSION,
-            scenario=case.scenario,
-            schedule=case.schedule,
+            scenario=shrunk.case.scenario,
+            schedule=shrunk.case.schedule,
         )
+        known = next((each for each in self.findings if each.cause.covers(cause)), None)
+        if known and (known.accepted or not cause.explains(known.cause)):
+            known.variants[cause] = reproduction
+            return known
+        finding = Finding(cause, reproduction, seed, file=self._write(reproduction))
         # A case that needs less than a known one shows that the known one was not shrunk all the way.
-        wider = next(
-            (each for each in self.findings if cause.explains(each.cause) and not each.accepted), None
-        )
-        finding = wider or Finding(cause, reproduction, seed)
-        finding.cause, finding.reproduction = cause, reproduction
-        if self.out is not None:
-            # Named by its content, so that no finding can overwrite a different one.
-            finding.file = (
-                self.out / f"{hit.clause}-{xxh3_64_hexdigest(repr(reproduction).encode())[:10]}.json"
-            )
-            write_file(finding.file, reproduction)
-        if not wider:
-            self.findings.append(finding)
+        for wider in [each for each in self.findings if cause.covers(each.cause) and not each.accepted]:
+            self._absorb(finding, wider)
+        self.findings.append(finding)
         return finding
+
+    def _write(self, reproduction: Reproduction) -> Path | None:
+        if self.out is None:
+            return None
+        # Named by its content, so that no finding can overwrite a different one.
+        path = self.out / f"{reproduction.clause}-{xxh3_64_hexdigest(repr(reproduction).encode())[:10]}.json"
+        if not path.exists():
+            self._created.add(path)
+        write_file(path, reproduction)
+        return path
+
+    def _absorb(self, finding: Finding, wider: Finding) -> None:
+        self.findings.remove(wider)
+        finding.hits += wider.hits
+        # The seed that is shown has to break the clause that is shown.
+        if wider.clause == finding.clause:
+            finding.seed = min(seed for seed in (finding.seed, wider.seed) if seed is not None)
+        variants = {wider.cause: wider.reproduction} | wider.variants
+        finding.variants |= {
+            cause: each for cause, each in variants.items() if not finding.cause.explains(cause)
+        }
+        if wider.file and wider.file in self._created:
+            wider.file.unlink(missing_ok=True)

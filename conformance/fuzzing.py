@@ -137,7 +137,10 @@ def load_graph(graph: Program | StrPath | None) -> Program | None:
 def _accept_all(report: Report, path: Path, known: tuple[Reproduction, ...]) -> None:
     """What the file holds for other engines stays."""
     others = [each for each in known if each.engine != report.engine]
-    write_file(path, Baseline(FORMAT, (*others, *(finding.reproduction for finding in report.findings))))
+    found = [
+        each for finding in report.findings for each in (finding.reproduction, *finding.variants.values())
+    ]
+    write_file(path, Baseline(FORMAT, (*others, *found)))
     for finding in report.findings:
         finding.accepted = True
 

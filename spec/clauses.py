@@ -268,8 +268,8 @@ SECTIONS: dict[str, tuple[Clause, ...]] = {
         Clause(
             "stored-matches-live",
             "MUST",
-            "The values of a stored checkpoint are those that the run had there, and the latest state has "
-            "the values that the call returned.",
+            "A stored checkpoint has the values that the run had there and, once its step has closed, names "
+            "the tasks that ran from it. The latest state has the values that the call returned.",
             "A resume or a fork starts from what is stored.",
         ),
         Clause(

@@ -3,7 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from ...spec.program import Retry
+from ...spec.program import Call as CallAction
+from ...spec.program import Retry, actions_of
 from ...spec.trace import RETRYABLE_ERRORS
 from ..merging import States
 from ..record import Attempt, Call, Record
@@ -129,7 +130,11 @@ def _check_siblings_stop(record: Record, attempt: Attempt) -> Iterator[Violation
         ran_on = other.outcome == "returned" and bisect_right(wakeups, other.until) > bisect_right(
             wakeups, attempt.until
         )
-        if (ran_on and not other.task.node.sync) if cancels else other.outcome == "stopped":
+        # Work that was still queued may be cancelled on threads too, and with it the task that waits for it.
+        stopped = other.outcome == "stopped" and not any(
+            isinstance(each, CallAction) for each in actions_of(other.task.node)
+        )
+        if (ran_on and not other.task.node.sync) if cancels else stopped:
             wanted, got = ("cancelled", "awaited") if cancels else ("awaited", "cancelled")
             message = f"{other.task.path} was {got} when {attempt.task.path} failed."
             yield Violation(

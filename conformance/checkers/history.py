@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from ...spec.trace import Snapshot
 from ...spec.values import Values, lasting
 from ..merging import States, merge, modelled
-from ..record import Record
+from ..record import Record, Step
 from ..violation import Violation
 
 
@@ -31,6 +32,7 @@ def _has_handlers(record: Record) -> bool:
 def _check_histories(record: Record, states: States) -> Iterator[Violation]:
     kinds = record.scenario.program.kinds()
     steps = {step.checkpoint: step for step in record.steps if not step.scope and not step.partial}
+    closed_at = {step.previous: step.at for step in reversed(record.steps)}
     earlier: dict[int | None, tuple[int, Values]] = {}
     for at, history in record.histories:
         for snapshot in history.snapshots:
@@ -51,6 +53,16 @@ def _check_histories(record: Record, states: States) -> Iterator[Violation]:
                     f"The checkpoint of step {snapshot.step} does not hold the values that the run had there."
                 )
                 yield Violation("stored-matches-live", "history", at, message, live, values)
+            if step and closed_at.get(step, at) < at and not step.level.hides_tasks and not snapshot.error:
+                yield from _check_next(step, snapshot, at)
+
+
+def _check_next(step: Step, snapshot: Snapshot, at: int) -> Iterator[Violation]:
+    """Edges and joins are stored too, though they show only in what a checkpoint would run."""
+    ran = sorted(task.node.name for task in step.tasks.values() if task.part == "node")
+    if ran != list(snapshot.next):
+        message = f"The checkpoint of step {snapshot.step} does not lead to the tasks that ran from it."
+        yield Violation("stored-matches-live", "history's next", at, message, ran, list(snapshot.next))
 
 
 def _check_forks(record: Record) -> Iterator[Violation]:

@@ -51,9 +51,9 @@ def generate_retries(choices: Choices, on: frozenset[str]) -> tuple[Retry, ...]:
     if "retry" not in on or not choices.chance(0.55):
         return ()
     general = Retry(choices.between(2, 3))
-    if choices.chance(0.25):
+    if choices.chance(0.35):
         specific = Retry(choices.between(1, 3), choices.pick(("injected", "planned", "timeout")))
-        return (specific, general) if "retry-list" in on else (specific,)
+        return (specific, general) if "retry-list" in on and choices.chance(0.6) else (specific,)
     return (general,)
 
 

@@ -76,6 +76,8 @@ def _state_graph(choices: Choices, on: frozenset[str], keys: tuple[Key, ...], de
     shape, count = "small", choices.pick((1, 2, 2, 3) if depth else (1, 2, 2, 3, 3, 3, 4, 4, 5, 6))
     if not depth and choices.chance(0.025):
         shape, count = choices.pick(("wide", "long")), choices.between(7, 30)
+    if not depth:
+        count = max(count, choices.between(3, 4) if "join" in on else 2 if "send" in on else 1)
     names = _names(choices, on, count)
     wiring = generate_wiring(choices, on, names, shape, keys[0].name)
     nesting = (

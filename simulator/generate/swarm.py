@@ -36,7 +36,9 @@ _WEIGHTS = {
     "slow-saver": 0.7,
     "crash": 2,
     "drain": 1.3,
-    "join": 2,
+    "bare-answer": 1.3,
+    "join": 1.1,
+    "send": 0.7,
     "defer": 1.3,
     "goto": 1.2,
     "retry": 1.3,
@@ -45,7 +47,7 @@ _WEIGHTS = {
     "thread-memory": 0.3,
     "no-memory": 0.2,
     "to-parent": 0.3,
-    "send-state": 0.5,
+    "send-state": 0.3,
     "falsy-answer": 0.5,
     "repeated-answer": 0.5,
     "update-state": 0.7,
@@ -74,13 +76,13 @@ _WEIGHTS = {
     "stream-checkpoints": 0.4,
     "stream-subgraphs": 0.2,
     "emit": 0.3,
-    "history": 0.5,
+    "history": 0.9,
     "max-concurrency": 0.7,
     # It comes with `retry`.
     "retry-list": 0,
 }
 # The chances of the features that nearly every real graph has, however few others are on.
-_STAPLES = {"ask": 0.2, "router": 0.4, "fail": 0.3, "cancel": 0.2}
+_STAPLES = {"ask": 0.2, "router": 0.4, "fail": 0.3, "cancel": 0.27}
 _DENSITIES = (0.07, 0.12, 0.2, 0.33)
 _CHANCES = [
     [

@@ -31,9 +31,16 @@ def generate_wiring(choices: Choices, on: frozenset[str], names: list[str], shap
     """Every node is led to from earlier ones; only loops lead back."""
     wiring = Wiring({name: Exits() for name in names}, [names[0]])
     ways = ["edge", *(way for way in ("router", "goto", "join") if way in on)]
+    # A feature that is on and left unused would be a wasted seed.
+    owed: dict[int, str] = {len(names) - 1: "join"} if "join" in on and len(names) > 2 else {}
+    routing = [way for way in ("router", "goto") if way in on]
+    if "send" in on and routing and len(names) > 1:
+        owed[choices.between(1, len(names) - 1 - len(owed))] = choices.pick(routing)
     for place in range(1, len(names)):
         name = names[place]
-        if shape != "long" and choices.chance(0.7 if shape == "wide" else 0.35):
+        if place in owed:
+            _lead_to(choices, on, wiring, name, names[:place], owed[place])
+        elif shape != "long" and choices.chance(0.7 if shape == "wide" else 0.35):
             wiring.entry.append(name)
         else:
             earlier = names[max(0, place - 2) : place] if shape == "long" else names[:place]
@@ -57,7 +64,7 @@ def _lead_to(
     elif way in ("router", "goto"):
         routes = source.router if way == "router" else source.goto
         route = Route(to=(name,))
-        if "send" in on and choices.chance(0.6):
+        if "send" in on and choices.chance(0.75):
             fan_out = choices.pick((1, 2, 2, 3, 3, 11))
             if source.copies * fan_out <= _MAX_COPIES:
                 route = Route(sends=(name,) * fan_out, sends_state="send-state" in on)

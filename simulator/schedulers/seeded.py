@@ -11,8 +11,9 @@ from .orders import by_priority, uniform
 
 # A move looks at this many of the oldest gates, so that its cost does not grow with a step's width.
 _WINDOW = 64
-# Nothing has happened yet at most loads.
-_KIND_WEIGHTS: dict[GateKind, int] = {"load": 1, "node": 4, "router": 4, "checkpoint": 4, "writes": 3}
+_SAVES = frozenset({"checkpoint", "writes"})
+# Nothing has happened yet at most loads, and a task is half done at its router.
+_KIND_WEIGHTS: dict[GateKind, int] = {"load": 1, "node": 4, "router": 7, "checkpoint": 4, "writes": 3}
 
 
 class _Aim(NamedTuple):
@@ -60,8 +61,10 @@ class SeededScheduler:
         if not faults:
             return None
         fault = self.choices.pick(faults)
+        # All that a crash leaves is the store, so only the saves tell one crash from another.
+        useful = _SAVES if fault == "crash" and not _SAVES.isdisjoint(by_kind) else STRIKES[fault]
         kinds: list[GateKind] = [
-            kind for kind in by_kind if kind in STRIKES[fault] for _ in range(_KIND_WEIGHTS[kind])
+            kind for kind in by_kind if kind in useful for _ in range(_KIND_WEIGHTS[kind])
         ]
         gate = self.choices.pick(by_kind[self.choices.pick(kinds)])
         return _Aim(fault, gate, self.choices.pick(("in turn", "first", "last", "last")))
