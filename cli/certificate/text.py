@@ -2,7 +2,6 @@
 
 from rich.console import Console
 from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
 from ...conformance import Certificate
@@ -25,10 +24,8 @@ def print_certificate(console: Console, certificate: Certificate) -> None:
     for tier in TIERS.values():
         _print_tier(console, certificate, tier)
     console.print()
-    facts = Table.grid(padding=(0, 2))
     for name, fact in wording.facts(certificate):
-        facts.add_row(Text(name, "dim"), Text(fact, overflow="fold"))
-    console.print(facts)
+        console.print(Text.assemble((f"{name:<10}", "dim"), fact), soft_wrap=True)
     console.print(f"The same again: {wording.rerun_command(certificate)}\n", soft_wrap=True)
     for entry in certificate.fixed:
         console.print(printable(f"Unexpected pass: {entry.clause} ({entry.symptom})"), style="green")
@@ -45,7 +42,7 @@ def _print_failures(console: Console, certificate: Certificate) -> None:
         level = finding.level, "bold red" if finding.level == "MUST" else "bold yellow"
         console.print(Text.assemble(level, " ", (finding.clause, "bold")))
         console.print(Padding(printable(finding.reproduction.message), (0, 2), expand=False))
-        console.print(Padding(wording.size(finding), (0, 2), style="dim", expand=False))
+        console.print(Padding(wording.size(certificate, finding), (0, 2), style="dim", expand=False))
         if command := certificate.replay_command(finding):
             console.print(f"  {printable(command)}", style="cyan", soft_wrap=True)
         console.print()

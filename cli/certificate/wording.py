@@ -72,11 +72,12 @@ def remark(clause: str, result: ClauseResult) -> str:
     return ", ".join(note for applies, note in notes if applies)
 
 
-def size(finding: Finding) -> str:
-    needs = ", ".join(FEATURES[feature] for feature in sorted(finding.cause.features))
-    return (
-        f"{counted(finding.hits, 'hit')}. It takes {counted(finding.nodes, 'node')}{needs and ', ' + needs}."
-    )
+def size(certificate: Certificate, finding: Finding) -> str:
+    hits = counted(finding.hits, "hit")
+    if certificate.saver:
+        hits += f" through the {_INTERFACES[finding.reproduction.engine.split()[0]]} interface"
+    needs = [counted(finding.nodes, "node"), *(FEATURES[each] for each in sorted(finding.cause.features))]
+    return f"{hits}. Needs {', '.join(needs)}."
 
 
 def _count_seeds(certificate: Certificate) -> int:

@@ -9,6 +9,7 @@ from ...simulator.target import Target
 from ...spec.features import features_of
 from ...spec.scenario import Scenario
 from ...spec.trace import Saved
+from ..variations import VARIATIONS
 from . import equivalences, failures, interrupts, planning, resuming, state, stored, streams
 from .expectation import Directed
 from .notation import graph, node
@@ -50,8 +51,15 @@ def _is_about(directed: Directed, target: Target) -> bool:
         features_of(directed.case.scenario, directed.case.schedule) <= target.features
         and all(getattr(target.profile, name) == value for name, value in directed.variant.items())
         and (directed.clause != "finished-not-rerun" or _has_pending_writes(target))
-        and (directed.clause != "same-on-threads" or target.counterpart() is not None)
+        and _has_twin(directed.case.scenario, target)
     )
+
+
+def _has_twin(scenario: Scenario, target: Target) -> bool:
+    if scenario.twin == "threads":
+        return target.counterpart() is not None
+    varied = VARIATIONS[scenario.twin][1](scenario) if scenario.twin in VARIATIONS else scenario
+    return varied is not None and features_of(varied) <= target.features
 
 
 def _has_pending_writes(target: Target) -> bool:

@@ -20,8 +20,11 @@ CASES = (
     Directed(
         "step-isolation",
         "a task that starts late sees no sibling's write",
-        run(graph("a b", node("a"), node("b")), max_concurrency=1),
-        (Expected(read={"a": {}, "b": {}}),),
+        run(
+            graph("a", node("a", to="b c"), node("b", to="d"), node("c", to="d"), node("d")),
+            max_concurrency=1,
+        ),
+        (Expected(read={"b": {"log": "a"}, "c": {"log": "a"}}),),
     ),
     Directed(
         "step-isolation",

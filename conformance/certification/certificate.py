@@ -12,7 +12,7 @@ from ...spec.profile import Profile
 from ..engines import is_built_in
 from ..findings import Finding
 from ..fuzzing import Report
-from .tiers import TIER_OF, TIERS
+from .tiers import IF_DECLARED, TIER_OF, TIERS
 
 Status = Literal["pass", "fail", "unsupported", "unexercised"]
 TierStatus = Literal["pass", "fail", "partial", "unsupported"]
@@ -77,7 +77,7 @@ class Certificate(Report):
     @property
     def tiers(self) -> dict[str, TierStatus]:
         """A tier's MUST clauses decide. A baseline excuses a failure, but does not turn it into a pass."""
-        return {name: _tier_status({self.results[each].status for each in _musts(name)}) for name in TIERS}
+        return {name: self._tier_status(name) for name in TIERS}
 
     @property
     def failed(self) -> bool:
@@ -101,15 +101,19 @@ class Certificate(Report):
             return False
         if result.status == "fail":
             return not result.known
-        excused = result.status == "pass" or (result.status == "unsupported" and tier == "optional")
+        excused = result.status == "pass" or (result.status == "unsupported" and clause in IF_DECLARED)
         return bool(self.claimed) and not excused
 
-
-def _musts(tier: str) -> list[str]:
-    return [clause for clause in TIERS[tier].clauses if CLAUSES[clause].level == "MUST"]
-
-
-def _tier_status(statuses: set[Status]) -> TierStatus:
-    if "fail" in statuses:
-        return "fail"
-    return "pass" if statuses == {"pass"} else "unsupported" if statuses == {"unsupported"} else "partial"
+    def _tier_status(self, tier: str) -> TierStatus:
+        musts = {
+            each: self.results[each].status for each in TIERS[tier].clauses if CLAUSES[each].level == "MUST"
+        }
+        missed = {clause for clause, status in musts.items() if status != "pass"}
+        statuses = set(musts.values())
+        if "fail" in statuses:
+            return "fail"
+        if statuses == {"unsupported"}:
+            return "unsupported"
+        # An engine with a few optional features has not got them all.
+        excused = tier != "optional" and missed <= IF_DECLARED and "unexercised" not in statuses
+        return "pass" if not missed or excused else "partial"

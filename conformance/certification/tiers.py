@@ -58,6 +58,8 @@ _OPTIONAL = Tier(
 
 TIERS: dict[str, Tier] = {tier.name: tier for tier in (_CORE, _DURABLE, _PENDING_WRITES, _OPTIONAL, _EXACT)}
 TIER_OF: dict[str, str] = {clause: tier.name for tier in TIERS.values() for clause in tier.clauses}
+# The clauses that an engine need not support in order to reach their tier.
+IF_DECLARED = frozenset({"router-sees-own-writes", *_OPTIONAL.clauses})
 
 
 def find_tiers(names: Iterable[str]) -> tuple[str, ...]:

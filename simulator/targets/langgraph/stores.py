@@ -10,7 +10,7 @@ import inspect
 import secrets
 import threading
 from collections.abc import Callable, Coroutine, Generator, Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, contextmanager
+from contextlib import AbstractContextManager, AsyncExitStack, contextmanager
 from importlib.metadata import distributions
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, Protocol
@@ -158,17 +158,25 @@ def open_store(name: str, source: object) -> Generator[UsersStore]:
 
 async def _open(name: str, found: Any, stack: AsyncExitStack) -> Any:
     try:
-        if callable(found) and not isinstance(found, BaseCheckpointSaver | AbstractContextManager):
-            found = found if isinstance(found, AbstractAsyncContextManager) else found()
+        # A context manager that was made from a generator is callable too, as a decorator.
+        is_manager = not inspect.isclass(found) and (
+            hasattr(found, "__enter__") or hasattr(found, "__aenter__")
+        )
+        if callable(found) and not is_manager:
+            found = found()
         if inspect.isawaitable(found):
             found = await found
-        if not isinstance(found, BaseCheckpointSaver):
+        if not _is_saver(found):
             found = await _enter(found, stack)
     except Exception as error:
         raise BadInput(f"opening {name} raised {type(error).__name__}: {error}") from error
-    if not isinstance(found, BaseCheckpointSaver):
+    if not _is_saver(found):
         raise BadInput(f"{name} is no BaseCheckpointSaver, nor a factory or a context manager for one")
     return found
+
+
+def _is_saver(found: object) -> bool:
+    return isinstance(found, BaseCheckpointSaver)
 
 
 async def _enter(manager: Any, stack: AsyncExitStack) -> Any:
