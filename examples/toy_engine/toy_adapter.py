@@ -1,4 +1,4 @@
-"""Puts the toy engine under test: pregelsim fuzz --engine toy_adapter.py:ToyEngine"""
+"""Puts the toy engine under test: pregelsim certify toy_adapter.py:ToyEngine --tier core"""
 
 from toy import Conflict, State, TooManySteps, Toy, Vertex
 
