@@ -20,6 +20,13 @@ def compare_with_reference(run: Record, reference: Record, until: int) -> Violat
         if goes_back and ("thread-memory" in used or _origin(run, call) != _origin(reference, model)):
             # The spec does not say which state a subgraph's own thread has in the past.
             return None
+        if (
+            request.kind == "update"
+            and request.as_node is None
+            and any(each.request.goto for each in run.calls[: call.number])
+        ):
+            # Whether a node that the caller's goto ran counts as the last one is left open.
+            return None
         if _had_race(call) or _had_race(model):
             if not _resolved_alike(call, model, used):
                 return None

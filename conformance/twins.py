@@ -4,7 +4,7 @@ from typing import Any
 
 from ..spec.features import features_of
 from ..spec.program import programs_in
-from ..spec.trace import FAULT_ERRORS, OUT_OF_STEPS, Snapshot
+from ..spec.trace import CONFLICT, FAULT_ERRORS, OUT_OF_STEPS, Snapshot
 from ..spec.values import lasting
 from .checkers.breakpoints import names_any
 from .record import Call, Record
@@ -21,6 +21,9 @@ def compare_twins(clause: str, run: Record, twin: Record, until: int) -> Violati
             return None
         # A limit counts steps from the start of a call, and twins may cut a run into other calls.
         if OUT_OF_STEPS in (call.returned.error, other.returned.error) and clause not in _SAME_STEPS:
+            return None
+        # Only the top level merges an open step's writes, to show them, and so meets their conflict early.
+        if clause == "same-nested" and call.returned.error == CONFLICT and other.state and other.state.next:
             return None
         expected, observed = _ending(clause, twin, other), _ending(clause, run, call)
         if clause == "same-nested" and other.state and other.state.next:

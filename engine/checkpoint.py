@@ -76,7 +76,7 @@ class Task:
 
 def task_id(checkpoint: int, task: str) -> str:
     """The same on every resume from a checkpoint, and new on a fork, which has its own checkpoint."""
-    return xxh3_128_hexdigest(task.encode(), checkpoint)
+    return xxh3_128_hexdigest(f"{checkpoint}|{task}".encode())
 
 
 def without_untracked(writes: Writes, untracked: frozenset[str]) -> Writes:

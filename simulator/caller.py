@@ -72,6 +72,7 @@ class _Caller:
     def _see_through(self, request: Request) -> None:
         """Make a call and, after a fault, send again any input or answer that was not stored."""
         began_at = self.state.checkpoint
+        ambiguous = request.bare and len(self.questions) > 1
         self._call(request)
         recovers = self.scenario.recovers and self.scenario.saver != "none" and request.kind != "update"
         if not recovers or not self._was_struck():
@@ -80,7 +81,7 @@ class _Caller:
             lost = tuple([reply for reply in request.replies if reply.question in self.questions])
             if not self._was_struck() and not (lost and self.returned.outcome == "returned"):
                 return
-            if request.kind == "invoke" and self.state.checkpoint == began_at:
+            if ambiguous or (request.kind == "invoke" and self.state.checkpoint == began_at):
                 self._call(request, recovery=True)
             else:
                 self._call(Request("resume", replies=lost), recovery=True)
