@@ -14,5 +14,6 @@ class HarnessError(Exception):
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name. Empty if nothing is near it."""
-    nearest = difflib.get_close_matches(name[:100], list(known), n=1)
-    return f"; did you mean {nearest[0]!r}?" if nearest else ""
+    folded = {each.casefold(): each for each in known}
+    nearest = difflib.get_close_matches(name[:100].casefold(), folded, n=1)
+    return f"; did you mean {folded[nearest[0]]!r}?" if nearest else ""

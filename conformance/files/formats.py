@@ -1,5 +1,6 @@
 """What each kind of file holds. docs/files.md describes the format."""
 
+import json
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -90,7 +91,7 @@ def _versioned(path: Path, telltale: str) -> dict[str, Any]:
             f"{path}, at $.format: format {version} is newer than this pregelsim reads ({FORMAT}); upgrade it"
         )
     if type(version) is not int or version < 1:
-        raise BadInput(f"{path}, at $.format: expected {FORMAT}")
+        raise BadInput(f"{path}, at $.format: expected {FORMAT}, not {json.dumps(version)[:40]}")
     # With a near miss, reading on gives the better message.
     if telltale not in fields and not did_you_mean(telltale, fields):
         what = _KINDS[telltale]

@@ -68,6 +68,7 @@ BAD_PROGRAMS = [
     (graph(router=Router((Route(while_key="x"),))), "while_key must name a list key"),
     (graph(router=Router(fails_one_in=-1)), "fails_one_in cannot be negative"),
     (graph(writes=(Write("logs"),)), "there is no key 'logs'; did you mean 'log'?"),
+    (graph(writes=(Write("LOG"),)), "there is no key 'LOG'; did you mean 'log'?"),
     (graph(writes=(Write("x"), Write("x"))), "the write to 'x' is given 2 times"),
     (graph(handler=Handler(writes=(Write("x", "overwrite"),))), "'x' has no reducer to overwrite"),
     (graph(handler=Handler((call(),))), "a handler cannot have a subgraph or calls"),
