@@ -1,0 +1,63 @@
+import json
+import shlex
+from pathlib import Path
+
+from rich.console import Console
+
+from pregelsim.cli.certificate import print_certificate, render_certificate
+from pregelsim.conformance import certify
+from pregelsim.spec.clauses import CLAUSES
+
+ROOT = Path(__file__).parents[2]
+ENGINES = ROOT / "tests" / "conformance" / "certification" / "engines.py"
+MUTANT = "mutant:last-write-wins"
+
+
+def test_json_and_page_tell_how_to_get_the_same_again(pregelsim, tmp_path):
+    done = pregelsim("certify", MUTANT, "--runs", 20, "--seed", 3, "--json", "--html", "page.html")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["engine"], report["runs"]) == (1, MUTANT, 20)
+    assert report["clauses"] == dict.fromkeys(CLAUSES, "pass") | {"conflict-rejected": "fail"}
+    assert report["exercised"]["conflict-rejected"]["broken"] >= 1
+    [finding] = report["findings"]
+    assert (finding["level"], finding["nodes"], finding["blame"]) == ("MUST", 2, "engine")
+    assert (tmp_path / finding["file"]).exists()
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert all(fact in page for fact in (report["digest"], report["spec"], report["command"], *CLAUSES))
+    again = pregelsim(*shlex.split(report["command"])[1:])
+    assert report["digest"] in again.stdout
+    assert f"pregelsim replay {finding['file']}" in again.stdout
+    assert again.stdout.endswith("Failed: 1 MUST clause broken.\n")
+
+
+def test_a_baseline_reports_unexpected_passes(pregelsim, tmp_path):
+    baseline = tmp_path / "known.json"
+    assert pregelsim("certify", MUTANT, "--runs", 0, "--baseline", baseline, "--accept").returncode == 0
+    baseline.write_text(baseline.read_text().replace(MUTANT, "reference"))
+    done = pregelsim("certify", "reference", "--runs", 0, "--baseline", baseline)
+    assert done.returncode == 0
+    assert "Unexpected pass: conflict-rejected" in done.stdout
+
+
+def test_the_page_cannot_overwrite_the_baseline(pregelsim, tmp_path):
+    (tmp_path / "known.json").write_text("mine")
+    done = pregelsim("certify", "reference", "--baseline", "known.json", "--html", "./known.json")
+    assert (done.returncode, (tmp_path / "known.json").read_text()) == (2, "mine")
+    assert "it is the baseline" in done.stderr
+
+
+def test_an_engines_text_stays_text():
+    certificate = certify(f"{ENGINES}:only_says_it_awaits", runs=0)
+    console = Console(record=True, markup=False, quiet=True)
+    print_certificate(console, certificate)
+    assert "<b>1</b>\\x1b[2J" in console.export_text()
+    assert "&lt;b&gt;1&lt;/b&gt;" in render_certificate(certificate)
+
+
+def test_a_savers_failure_is_replayed_by_the_command_that_is_printed(pregelsim):
+    saver = f"{ROOT}/examples/savers/broken.py:DropsResumes"
+    done = pregelsim("certify", "langgraph-sync", "--saver", saver, "--runs", 0)
+    command = next(line for line in done.stdout.splitlines() if line.startswith("  pregelsim replay"))
+    replayed = pregelsim(*shlex.split(command)[1:])
+    assert (done.returncode, replayed.returncode) == (1, 1)
+    assert "answer-kept" in replayed.stdout
