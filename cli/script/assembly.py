@@ -13,7 +13,7 @@ from ...spec.clauses import CLAUSES
 from ...spec.features import features_of
 from ...spec.paths import task_path
 from ...spec.program import Program, subgraph_of
-from ...spec.trace import Called, Ended, Started, StateRead, Trace
+from ...spec.trace import Called, Ended, Faulted, Request, Started, StateRead, Trace
 from .bodies import Rigging
 from .calls import CallPrinter
 from .decisions import attempts_by_point
@@ -39,9 +39,17 @@ _TWINS = {
     "same-with-delta": "The same graph with DeltaChannel and plain reducers swapped.",
     "same-streamed": "The same calls with other stream modes.",
 }
+# What a fault may make a call raise, even if it did not in this run.
+_FAULT_ERRORS = {
+    "reject": ["SaverDown"],
+    "lose_ack": ["SaverDown"],
+    "cancel": ["CancelledError"],
+    "drain": ["GraphDrained"],
+    "stall": ["TimeoutError", "NodeTimeoutError"],
+}
 # Real seconds. Several moves fit in a sleep, and many in a timeout.
-_FORCED_SECOND, _TIMEOUT, _LIMIT = 0.4, 1.5, 120
-_FREE_TRIES, _FORCED_TRIES = 20, 6
+_FORCED_SECOND, _TIMEOUT, _LIMIT = 0.4, 1.5, 90
+_TRIES = 16
 
 
 def assemble(replay: Replay) -> str:
@@ -77,13 +85,15 @@ class _Script:
         self.good = (
             [each for each in good if each.called.op <= last_op] if self.has_twin else good[: len(self.bad)]
         )
-        self.order = plan_order(replay.target, trace, self.bad[-1].number)
+        self.order = plan_order(replay.target, trace, self.bad[-1].number, threads=self.threads)
         self.twin_order = Order()
         # A script has gates of one kind only, for coroutines or for threads.
         if self.has_twin and self._twin_threads() == self.threads:
-            self.twin_order = plan_order(replay.target, self.good_trace, self.good[-1].number)
+            self.twin_order = plan_order(
+                replay.target, self.good_trace, self.good[-1].number, threads=self.threads
+            )
         self.faults = {turn.move.action for turn in self.order.turns()}
-        self.tries = (_FORCED_TRIES if self.order.forced else _FREE_TRIES) if "delta" in self.features else 1
+        self.chance = _left_to_chance(self.features, self.bad)
 
     def print(self, *, numbered: bool) -> str:
         naming = Naming([*_written(self.trace), *_written(self.good_trace)], numbered=numbered)
@@ -133,7 +143,9 @@ class _Script:
         timed = list(_timed_nodes(scenario.program))
         if self.has_twin and self.violation.symptom == "outcome":
             raising.add(self.bad[-1].number)
-        calls = CallPrinter(scenario, self.bad, self.order, dialect, rigging, raising, timed)
+        calls = CallPrinter(
+            scenario, self.bad + self._spare_recovery(), self.order, dialect, rigging, raising, timed
+        )
         lines = calls.print_calls(build, observation)
         label = f"After call {len(self.bad)}, {observation.label}:"
         twin: list[str] = []
@@ -148,10 +160,16 @@ class _Script:
         main = block(f"{dialect.define} main({'expected' * self.has_twin})", without_unused(lines))
         first = ("twin()" if self._twin_threads() else "asyncio.run(twin())") if self.has_twin else ""
         start = f"main({first})" if self.threads else f"asyncio.run(main({first}))"
-        if self.tries > 1:
-            why = "# Task ids are random, and the order of a DeltaChannel's stored writes may depend on them."
-            start = f"{why}\n" + block(f"for tries_left in reversed(range({self.tries}))", [start])
+        if self.chance:
+            start = f"# {self.chance}\n" + block(f"for tries_left in reversed(range({_TRIES}))", [start])
         return [*graphs.definitions, *twin, main, start]
+
+    def _spare_recovery(self) -> list[Episode]:
+        """For a fixed engine that raises the fault which this one swallowed."""
+        last = self.bad[-1]
+        if not (self.has_twin and last.all(Faulted) and last.returned.outcome == "returned"):
+            return []
+        return [evolve(last, number=last.number + 1, called=Called(last.called.op, Request("resume"), True))]
 
     def _twin_threads(self) -> bool:
         return self.threads != (self.violation.clause == "same-on-threads")
@@ -188,12 +206,7 @@ class _Script:
         errors = {each.raised for each in episodes if each.raised}
         errors |= {error_class(each.state.error) for each in episodes if each.state and each.state.error}
         errors |= {error_class(end.error) for each in episodes for end in each.all(Ended) if end.error}
-        errors |= {"SaverDown"} if self.faults & {"reject", "lose_ack"} else set[str]()
-        errors |= {
-            error_class(end)
-            for fault, end in (("cancel", "cancelled"), ("drain", "drained"))
-            if fault in self.faults
-        }
+        errors |= {error for fault in self.faults for error in _FAULT_ERRORS.get(fault, ())}
         blocking = [("def", "", "hold")] * (self.threads or "sync-node" in self.features)
         return {
             "threads": self.threads,
@@ -204,8 +217,21 @@ class _Script:
             "crashes": "crash" in self.faults,
             "hangs": any(each.returned.outcome == "hung" for each in episodes),
             "moves": any(self.order.forced.values()),
-            "tries": self.tries,
+            "repeats": bool(self.chance),
         }
+
+
+def _left_to_chance(features: frozenset[str], episodes: list[Episode]) -> str:
+    """What the simulator held fixed and no gate can, so that one try of the script may miss the bug."""
+    if "delta" in features:
+        return "Task ids are random, and the order of a DeltaChannel's stored writes may depend on them."
+    for episode in episodes:
+        failures = sum(end.outcome == "failed" and end.part != "function" for end in episode.all(Ended))
+        drains = any(each.move.action == "drain" for each in episode.all(Faulted))
+        to_parent = sum(bool(end.result and end.result.to_parent) for end in episode.all(Ended))
+        if (drains or to_parent) and failures + drains + to_parent > 1:
+            return "Of two exceptions in one step, LangGraph may pick by their addresses in memory."
+    return ""
 
 
 def _raising(episodes: list[Episode]) -> set[int]:

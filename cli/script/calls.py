@@ -4,6 +4,7 @@ from typing import Any
 
 from attrs import Factory, define
 
+from ...simulator.virtual.patches.executors import DEFAULT_WORKERS
 from ...spec.paths import is_within
 from ...spec.scenario import Scenario
 from ...spec.trace import Evicted, HistoryRead, Question, Request
@@ -23,6 +24,7 @@ _ERRORS = {
 }
 # How long past a timeout a stall lasts, in seconds.
 _MARGIN = 0.2
+_FEWEST_WORKERS = 5
 
 
 @define
@@ -42,15 +44,18 @@ class CallPrinter:
     def print_calls(self, build: str, observation: Observation) -> list[str]:
         config: dict[str, Any] = {"configurable": {"thread_id": "1"}}
         config["recursion_limit"] = self.scenario.recursion_limit
-        if self.scenario.max_concurrency:
-            config["max_concurrency"] = self.scenario.max_concurrency
+        # A real pool is sized by the machine, and a task that it holds back never reaches its gate.
+        wide = self.dialect is BLOCKING and self.order.widest >= _FEWEST_WORKERS - 1
+        if limit := self.scenario.max_concurrency or (wide and DEFAULT_WORKERS):
+            config["max_concurrency"] = limit
         lines = [f"graph = {build}()", f"config = {literal(config)}"]
         used = free_names(observation.expression)
         for episode in self.episodes[:-1]:
             lines += ["", *self._call(episode), *self._note_ids(episode)]
             lines += ["graph.cache.clear()"] * self._evicts(episode)
         lines += ["", *["seen.clear()"] * bool(observation.probe)]
-        lines += [f"before = {self._state()}"] * ("before" in used)
+        if "shown" in used:
+            lines.append(f"shown = {self._shown(self.episodes[-2])}")
         lines += self._call(self.episodes[-1])
         if "state" in used:
             unreadable = (state := self.episodes[-1].state) and state.error
@@ -94,23 +99,26 @@ class CallPrinter:
         needs = [] if previous.returned.outcome == "crashed" else ["isinstance(result, BaseException)"]
         lines: list[str] = []
         again = None
-        if input_at_risk:
+        if request.bare and len(self.episodes[first.number - 1].returned.questions or ()) > 1:
+            # It was refused as ambiguous, or will be.
+            again = self._input(request)
+        elif input_at_risk:
             lines = [f"state = {self._state()}"]
             stored = 'state.created_at != began and (state.metadata or {}).get("source")'
             again = Code(f"None if {stored} else {literal(request.values)}")
         elif request.replies:
-            shown = (
-                reported_interrupts(self.scenario)
-                if previous.returned.questions
-                else f"{self._state()}.interrupts"
-            )
             lines = [
                 f"answers = {literal(self._answers(request))}",
-                f"unheard = {{i.id: answers[i.id] for i in {shown} if i.id in answers}}",
+                f"unheard = {{i.id: answers[i.id] for i in {self._shown(previous)} if i.id in answers}}",
             ]
             again, needs = Code("Command(resume=unheard) if unheard else None"), needs and [*needs, "unheard"]
         recover = self._perform(episode, again)
         return lines + ([block(f"if {' or '.join(needs)}", recover)] if needs else recover)
+
+    def _shown(self, episode: Episode) -> str:
+        """The interrupts that the caller knows of after this call."""
+        reported = episode.returned.questions
+        return reported_interrupts(self.scenario) if reported else f"{self._state()}.interrupts"
 
     def _may_lose_saves(self, episode: Episode) -> bool:
         turns = self.order.forced.get(episode.number, [])

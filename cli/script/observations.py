@@ -52,7 +52,7 @@ class Probe(NamedTuple):
 @frozen
 class Observation:
     """`expression` may use `result`, `state`, `history` and `seen`, as they are after the last call,
-    and `before`, the state that it started from.
+    and `shown`, the interrupts that the caller knew of before it.
     """
 
     label: str
@@ -102,8 +102,8 @@ class Observer:
             yield Observation("the call hangs", 'result == "hung"', False)
         elif isinstance(event, Returned) and clause == "no-spurious-error" and event.error == REFUSED:
             # To show the other questions would be as good a fix as to take the answer.
-            refused = f"ending(result) == {literal(self.bad.ending)} and len(before.interrupts) == 1"
-            yield Observation("the state lists one question, yet its answer is ambiguous", refused, False)
+            refused = f"ending(result) == {literal(self.bad.ending)} and len(shown) == 1"
+            yield Observation("the answer to the only question shown is refused", refused, False)
         elif isinstance(event, Returned) and clause in ("no-spurious-error", "handler-absorbs-error"):
             ending = self.bad.ending
             yield Observation(f"the call {ending}", f"ending(result) == {literal(ending)}", False)
@@ -119,6 +119,10 @@ class Observer:
         elif isinstance(event, StateRead) and event.snapshot.error and clause == "state-shows-waiting-tasks":
             error = error_class(event.snapshot.error)
             yield Observation(f"get_state raises {error}", f"type(state).__name__ == {literal(error)}", False)
+        elif isinstance(event, HistoryRead) and violation.symptom == "history's next":
+            for snapshot, source in self._stored(event):
+                if sorted(snapshot.next) == sorted(observed):
+                    yield from _counts(f"next of step {snapshot.step}", f"{source}.next", expected, observed)
         elif clause in ("questions-reported", "state-shows-waiting-tasks"):
             yield from self._report()
         elif clause.startswith("stream-"):
@@ -181,7 +185,10 @@ class Observer:
                     f"what {point} {verb} for {key}", expression, wanted, Probe(point, kind, key)
                 )
             elif isinstance(event, HistoryRead):
-                yield from self._history(event, observed, key, wanted)
+                for snapshot, stored in self._stored(event):
+                    if snapshot.values.get(key) == observed.get(key):
+                        label = f"{key} in the stored checkpoint of step {snapshot.step}"
+                        yield Observation(label, self._value(f"{stored}.values", key), wanted)
             else:
                 from_result = isinstance(event, Returned) or self.violation.symptom == "result"
                 source = "result" if from_result else "state.values"
@@ -190,16 +197,13 @@ class Observer:
                     wanted = Code(self._value("result", key))
                 yield Observation(f"{key} in {source}", self._value(source, key), wanted)
 
-    def _history(self, read: HistoryRead, observed: Values, key: str, wanted: Any) -> Iterator[Observation]:
+    def _stored(self, read: HistoryRead) -> Iterator[tuple[Snapshot, str]]:
+        """The checkpoints of the step that the violation names, each with the script's way to it."""
         for snapshot in read.snapshots:
-            if f" step {snapshot.step} " in self.violation.message and snapshot.values.get(
-                key
-            ) == observed.get(key):
+            if f" step {snapshot.step} " in self.violation.message:
                 alike = [each for each in read.snapshots if each.step == snapshot.step][::-1]
                 stored = f'[s for s in history if s.metadata["step"] == {snapshot.step}]'
-                source = f"{stored}[{-1 - alike.index(snapshot)}].values"
-                label = f"{key} in the stored checkpoint of step {snapshot.step}"
-                yield Observation(label, self._value(source, key), wanted)
+                yield snapshot, f"{stored}[{-1 - alike.index(snapshot)}]"
 
     def _report(self) -> Iterator[Observation]:
         violation = self.violation
@@ -292,6 +296,13 @@ class Observer:
         wanted = len(good.starts(point)) if good else runs
         if wanted > runs if skipped else wanted < runs:
             yield Observation(f"runs of {point}", "len(seen)", wanted, Probe(point, "run"))
+        elif (
+            skipped
+            and good
+            and runs == wanted > 0
+            and (step := good.starts(point)[0].who.step) < self.bad.starts(point)[0].who.step
+        ):
+            yield Observation(f"{point} runs in step {step}", f"{step} in seen", True, Probe(point, "step"))
         elif skipped:
             label = f"{point} runs more than {runs} times" if runs else f"{point} runs"
             yield Observation(label, f"len(seen) > {runs}", True, Probe(point, "run"))

@@ -57,12 +57,14 @@ class Order:
 
     forced: dict[int, list[Turn]] = Factory(dict[int, list[Turn]])
     failures: dict[int, list[Turn]] = Factory(dict[int, list[Turn]])
+    # The most gates that wait at one time in a forced call.
+    widest: int = 0
 
     def turns(self) -> list[Turn]:
         return [turn for turns in (*self.forced.values(), *self.failures.values()) for turn in turns]
 
 
-def plan_order(target: Target, trace: Trace, last_call: int) -> Order:
+def plan_order(target: Target, trace: Trace, last_call: int, *, threads: bool) -> Order:
     watcher = _Watcher(target, trace)
     watcher.run()
     episodes = episodes_of(trace)[: last_call + 1]
@@ -72,8 +74,15 @@ def plan_order(target: Target, trace: Trace, last_call: int) -> Order:
         number = episode.number
         turns = watcher.turns.get(number, [])
         faults = [turn for turn in turns if turn.move.action != "release"]
+        # A failure cancels the siblings that no thread has picked up yet.
+        races = (
+            threads
+            and any(len(turn.parked) > 1 for turn in turns)
+            and any(end.error for end in episode.all(Ended))
+        )
         if (
             trace.scenario.saver != "slow"
+            and not races
             and episode.returned.outcome != "hung"
             and all(_strikes_first_try(fault, turns) for fault in faults)
             and all(
@@ -85,6 +94,7 @@ def plan_order(target: Target, trace: Trace, last_call: int) -> Order:
         else:
             departures = [place for place, turn in enumerate(turns) if not turn.is_default]
             order.forced[number] = turns[: max(departures, default=-1) + 1]
+            order.widest = max([order.widest, *(len(turn.parked) for turn in turns)])
     return order
 
 
