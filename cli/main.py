@@ -6,7 +6,7 @@ import traceback
 import typer
 
 from ..spec.errors import BadInput, HarnessError
-from .commands import certify, fuzz, replay, spec
+from .commands import certify, explore, fuzz, replay, spec
 from .terminal import BAD_INPUT, HARNESS_FAILED, complain
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command("fuzz")(fuzz.command)
 app.command("replay")(replay.command)
 app.command("certify")(certify.command)
+app.command("explore")(explore.command)
 app.command("spec")(spec.command)
 
 

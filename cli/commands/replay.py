@@ -8,12 +8,14 @@ import typer
 
 from ...conformance import BadInput, Replay, replay
 from ...conformance.certification import replay_over_saver
+from ...conformance.exploring.files import is_explored
 from ...conformance.files import write_atomically
 from ..account import print_account
 from ..html import render_html
 from ..script import CannotExport, confirm, export_script
 from ..terminal import VIOLATED, complain, make_console, print_json
 from .certify import Saver
+from .explore import Allow, Check, CheckStep, Target, Writable, replay_explored
 from .options import ENGINE_HELP, Graph, Json, Reference
 
 
@@ -35,9 +37,19 @@ def command(
         typer.Option(metavar="FILE", description="Write a program that shows the bug on plain LangGraph."),
     ] = None,
     reference: Reference = True,
+    target: Target = None,
+    check: Check = None,
+    check_step: CheckStep = None,
+    allow: Allow = None,
+    writable: Writable = None,
     json: Json = False,
 ) -> None:
     """Run seeds or reproduction files again, and tell what happened."""
+    if target or any(isinstance(path := _source(each), Path) and is_explored(path) for each in sources):
+        if graph or saver or html or script:
+            raise BadInput("--graph, --saver, --html and --script do not apply to a finding of `explore`")
+        trusted = {"check": check, "check_step": check_step, "allow": allow or (), "writable": writable or ()}
+        replay_explored(sources, target or engine, trusted, json=json)
     if (html or script) and len(sources) > 1:
         raise BadInput("--html and --script take one seed or file at a time")
     for output in (html, script):

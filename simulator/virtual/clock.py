@@ -5,6 +5,9 @@ import itertools
 import math
 from typing import Protocol
 
+EPOCH = 1_704_067_200
+"""2024-01-01 UTC. It is in the past, so ids made from the real clock afterwards still sort later."""
+
 
 class Timer(Protocol):
     def cancelled(self) -> bool: ...
@@ -15,7 +18,8 @@ class Timer(Protocol):
 class Clock:
     """Timers fire in order of deadline, and in order of creation where deadlines are equal."""
 
-    def __init__(self) -> None:
+    def __init__(self, epoch: int = EPOCH) -> None:
+        self.epoch = epoch
         self.now = 0.0
         self._timers: list[tuple[float, int, Timer]] = []
         self._tie_breakers = itertools.count()

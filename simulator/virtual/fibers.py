@@ -1,8 +1,10 @@
 """Fibers: greenlets that take turns, first in first out, and give way only where they would block."""
 
 import asyncio
+import traceback
 from collections import deque
 from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 from greenlet import getcurrent, greenlet
@@ -107,6 +109,10 @@ class Fiber:
             unkillable.append(self)
         with AsyncioSetAside():
             self._fibers.driver.switch()
+
+    def stack(self) -> list[FrameType]:
+        innermost = self._greenlet.gr_frame
+        return [frame for frame, _ in traceback.walk_stack(innermost)][::-1] if innermost else []
 
     def unwind(self) -> None:
         if not self._greenlet.dead:

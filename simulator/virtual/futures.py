@@ -7,7 +7,7 @@ import gc
 import inspect
 import itertools
 from collections.abc import Coroutine, Iterator
-from types import CoroutineType
+from types import CoroutineType, FrameType
 from typing import Any, TypeVar
 
 from .errors import Killed
@@ -59,6 +59,14 @@ class SeededTask(SeededHash, asyncio.Task[T]):
             each for each in gc.get_referents(coro) if type(each) is CoroutineType
         ]
         super().__init__(coro, loop=loop, name=name, context=context)
+
+    def stack(self) -> list[FrameType]:
+        frames: list[FrameType] = []
+        awaited: Any = self._coroutine
+        while frame := getattr(awaited, "cr_frame", None):
+            frames.append(frame)
+            awaited = awaited.cr_await
+        return frames
 
     def unwind(self) -> None:
         try:

@@ -30,6 +30,9 @@ class VirtualLoop(asyncio.BaseEventLoop):
         self._task_numbers = itertools.count(1)
         self._has_fiber = False
         self._idle: Wakeup | None = None
+        self._set_up()
+
+    def _set_up(self) -> None:
         super().__init__()
 
     def set_debug(self, enabled: bool) -> None:

@@ -2,6 +2,7 @@
 
 import traceback
 from collections import deque
+from collections.abc import Iterator
 from typing import Protocol
 
 
@@ -23,6 +24,9 @@ class Remains:
 
     def __len__(self) -> int:
         return len(self._mortals)
+
+    def __iter__(self) -> Iterator[Mortal]:
+        return iter(self._mortals)
 
     def unwind_oldest(self) -> None:
         try:

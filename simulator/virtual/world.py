@@ -14,6 +14,7 @@ from typing import Any, Self, TypeVar
 from . import patches
 from .clock import Clock
 from .futures import seeded_hashes
+from .hooks import Hooks
 from .process import Process
 from .watchdog import Watchdog
 
@@ -28,7 +29,8 @@ class World:
     `patience` is how many real seconds may pass without progress before `Blocked` is raised.
     """
 
-    def __init__(self, seed: int = 0, *, patience: float = 30.0) -> None:
+    def __init__(self, seed: int = 0, *, patience: float = 30.0, hooks: Hooks | None = None) -> None:
+        self._hooks = hooks or Hooks()
         self.callback_errors: list[BaseException] = []
         """What escaped from event loop callbacks, which asyncio would have logged."""
         self._seed = seed
@@ -43,7 +45,7 @@ class World:
             raise RuntimeError("another World is entered, and a Python process can hold only one at a time")
         with ExitStack() as undo:
             undo.callback(_one_at_a_time.release)
-            self._clock = Clock()
+            self._clock = self._hooks.new_clock()
             self._hashes = seeded_hashes(self._seed)
             self._pause_collector(undo)
             undo.callback(sys.set_asyncgen_hooks, *sys.get_asyncgen_hooks())
@@ -103,6 +105,10 @@ class World:
         finally:
             self._start_process()
 
+    @property
+    def process(self) -> Process:
+        return self._running()
+
     def _running(self) -> Process:
         if self._process is None:
             raise RuntimeError("this World is not entered")
@@ -115,7 +121,7 @@ class World:
         return process
 
     def _start_process(self) -> None:
-        self._process = process = Process(self._clock, self._hashes, self.callback_errors)
+        self._process = process = Process(self._clock, self._hashes, self.callback_errors, self._hooks)
         patches.direct_to(process)
         sys.set_asyncgen_hooks(process.generators.on_first_iteration, process.generators.on_abandoned)
 

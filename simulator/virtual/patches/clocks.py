@@ -4,12 +4,8 @@ import queue
 import threading
 import time
 
-from ..fibers import Wakeup
 from ..process import Process
 from .registry import in_simulated_code, simulates
-
-EPOCH = 1_704_067_200
-"""2024-01-01 UTC. It is in the past, so ids made from the real clock afterwards still sort later."""
 
 NANOSECONDS = 10**9
 
@@ -29,12 +25,12 @@ def monotonic_ns(process: Process) -> int:
 
 @simulates(time, "time")
 def wall_time(process: Process) -> float:
-    return EPOCH + process.clock.now
+    return process.clock.epoch + process.clock.now
 
 
 @simulates(time, "time_ns")
 def wall_time_ns(process: Process) -> int:
-    return EPOCH * NANOSECONDS + monotonic_ns(process)
+    return process.clock.epoch * NANOSECONDS + monotonic_ns(process)
 
 
 @simulates(time, "sleep")
@@ -42,6 +38,6 @@ def sleep(process: Process, seconds: float) -> None:
     if not seconds >= 0:
         raise ValueError("sleep length must be non-negative")
     if process.fibers.can_block():
-        Wakeup(process.fibers).wait(seconds)
+        process.hooks.sleep(process.fibers, seconds)
     else:
         process.clock.advance(process.clock.now + seconds)

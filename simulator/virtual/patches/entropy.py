@@ -44,5 +44,5 @@ substitute(uuid, "os", _os_seen_by_uuid)
 
 
 @simulates(_os_seen_by_uuid, "urandom")
-def seeded_bytes(_: Process, size: int) -> bytes:
-    return hashlib.shake_128(next(_os_seen_by_uuid.id_seeds)).digest(size)
+def seeded_bytes(process: Process, size: int) -> bytes:
+    return hashlib.shake_128(process.hooks.id_seed() or next(_os_seen_by_uuid.id_seeds)).digest(size)

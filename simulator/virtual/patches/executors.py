@@ -44,7 +44,7 @@ def submit(process: Process, executor: Any, fn: Callable[..., T], /, *args: Any,
         initializer = getattr(executor, "_initializer", None)
         prepare = initializer and functools.partial(initializer, *executor._initargs)
         process.pools[executor] = Pool(process.fibers, executor._max_workers, prepare)
-    job = process.new_job(functools.partial(fn, *args, **kwargs))
+    job = process.new_job(process.hooks.spawned(functools.partial(fn, *args, **kwargs)))
     process.pools[executor].submit(job)
     return job.future
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from threading import get_ident
 from typing import Any, TypeVar
 
+from ..loop import VirtualLoop
 from ..process import Process
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -22,44 +23,75 @@ class _Patch:
         self.real: Any = getattr(owner, name)
 
 
-_patches: list[_Patch] = []
+class Patches:
+    """Changes that are put in place, and taken away, together."""
 
+    def __init__(self) -> None:
+        self._patches: list[_Patch] = []
 
-def substitute(owner: object, name: str, stand_in: object) -> None:
-    """Have `owner.name` be `stand_in` inside a World, for all threads."""
-    _patches.append(_Patch(owner, name, stand_in))
+    def substitute(self, owner: object, name: str, stand_in: object) -> None:
+        """Have `owner.name` be `stand_in`, for all threads."""
+        self._patches.append(_Patch(owner, name, stand_in))
 
+    def simulates(
+        self, owner: object, name: str, when: Callable[[Process], bool] | None = None
+    ) -> Callable[[F], F]:
+        """Send a World's calls of `owner.name` to the decorated function, with the process as first argument.
 
-def simulates(owner: object, name: str, when: Callable[[Process], bool] | None = None) -> Callable[[F], F]:
-    """Send the World's calls of `owner.name` to the decorated function, with the process as first argument.
+        Other calls reach the real function, even through a reference that outlives the World.
+        """
 
-    Other calls reach the real function, even through a reference that outlives the World.
-    """
+        def declare(simulated: F) -> F:
+            if not hasattr(owner, name):
+                return simulated
 
-    def declare(simulated: F) -> F:
-        if not hasattr(owner, name):
+            @functools.wraps(getattr(owner, name), updated=())
+            def dispatch(*args: Any, **kwargs: Any) -> Any:
+                process = _process_by_thread.get(get_ident())
+                if process is None or (when is not None and not when(process)):
+                    return patch.real(*args, **kwargs)
+                return simulated(process, *args, **kwargs)
+
+            patch = _Patch(owner, name, dispatch)
+            self._patches.append(patch)
             return simulated
 
-        @functools.wraps(getattr(owner, name), updated=())
-        def dispatch(*args: Any, **kwargs: Any) -> Any:
-            process = _process_by_thread.get(get_ident())
-            if process is None or (when is not None and not when(process)):
-                return patch.real(*args, **kwargs)
-            return simulated(process, *args, **kwargs)
+        return declare
 
-        patch = _Patch(owner, name, dispatch)
-        _patches.append(patch)
-        return simulated
+    def stand_ins(self) -> dict[int, object]:
+        """By the `id` of what each stands in for."""
+        return {id(patch.real): patch.stand_in for patch in self._patches}
 
-    return declare
+    def install(self, undo: ExitStack) -> None:
+        for patch in self._patches:
+            # Someone else, such as pytest, may have put a function of their own there since last time.
+            if (found := getattr(patch.owner, patch.name)) is not patch.stand_in:
+                patch.real = found
+        undo.callback(self._uninstall)
+        for patch in self._patches:
+            setattr(patch.owner, patch.name, patch.stand_in)
+
+    def _uninstall(self) -> None:
+        for patch in self._patches:
+            setattr(patch.owner, patch.name, patch.real)
+
+
+EVERY_WORLD = Patches()
+substitute = EVERY_WORLD.substitute
+simulates = EVERY_WORLD.simulates
 
 
 def in_simulated_code(process: Process) -> bool:
     return process.fibers.can_block()
 
 
-def on_virtual_loop(process: Process) -> bool:
-    return asyncio._get_running_loop() is process.loop
+def on_virtual_loop(_: Process) -> bool:
+    return isinstance(asyncio._get_running_loop(), VirtualLoop)
+
+
+def current_process() -> Process | None:
+    """That of the World which this OS thread has entered."""
+    return _process_by_thread.get(get_ident())
 
 
 def direct_to(process: Process) -> None:
@@ -67,16 +99,5 @@ def direct_to(process: Process) -> None:
 
 
 def install(undo: ExitStack) -> None:
-    for patch in _patches:
-        # Someone else, such as pytest, may have put a function of their own there since last time.
-        if (found := getattr(patch.owner, patch.name)) is not patch.stand_in:
-            patch.real = found
-    undo.callback(_uninstall)
-    for patch in _patches:
-        setattr(patch.owner, patch.name, patch.stand_in)
-
-
-def _uninstall() -> None:
-    _process_by_thread.clear()
-    for patch in _patches:
-        setattr(patch.owner, patch.name, patch.real)
+    undo.callback(_process_by_thread.clear)
+    EVERY_WORLD.install(undo)

@@ -1,0 +1,136 @@
+"""An exploration, for people and as JSON."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import sys
+import time
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from rich.text import Text
+
+from .terminal import command_line, counted, make_console, printable
+
+if TYPE_CHECKING:
+    from ..conformance import Exploration, GraphFinding
+
+_REDRAW_SECONDS = 0.2
+_STDOUT = 1
+
+
+@contextmanager
+def stdout_withheld() -> Generator[None]:
+    """Native code, child processes and exit handlers write to the descriptor, past `sys.stdout`."""
+    kept = os.dup(_STDOUT)
+    _discard_stdout()
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(kept, _STDOUT)
+        os.close(kept)
+        atexit.register(_discard_stdout)
+
+
+def _discard_stdout() -> None:
+    sys.stdout.flush()
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), _STDOUT)
+
+
+@contextmanager
+def show_runs() -> Generator[Callable[[Exploration], None]]:
+    """One line on a terminal's stderr, written with no thread, since threads are simulated meanwhile."""
+    terminal, drawn = sys.stderr if sys.stderr.isatty() else None, 0.0
+
+    def update(report: Exploration) -> None:
+        nonlocal drawn
+        if terminal and time.perf_counter() - drawn > _REDRAW_SECONDS:
+            drawn = time.perf_counter()
+            text = f"{counted(report.runs, 'run')}, {counted(len(report.findings), 'finding')}"
+            print(f"\r{text}\x1b[K", end="", file=terminal, flush=True)
+
+    try:
+        yield update
+    finally:
+        if drawn:
+            print("\r\x1b[K", end="", file=terminal, flush=True)
+
+
+def exploration_json(report: Exploration) -> dict[str, Any]:
+    return {
+        "engine": report.engine,
+        "versions": report.versions,
+        "seed": report.seed,
+        "runs": report.runs,
+        "tasks": report.tasks,
+        "seconds": round(report.seconds, 3),
+        "digest": report.digest,
+        "findings": [_finding_json(each) for each in report.findings],
+        "covered": report.covered,
+        "not_covered": report.not_covered,
+        "interrupted": report.interrupted,
+    }
+
+
+def _finding_json(finding: GraphFinding) -> dict[str, Any]:
+    return {
+        "clause": finding.clause,
+        "level": finding.level,
+        "seed": finding.seed,
+        "file": finding.file and str(finding.file),
+        "nodes": finding.nodes,
+        "blame": finding.blame,
+        "hits": finding.hits,
+        "message": finding.message,
+        "account": finding.account,
+    }
+
+
+def replayed_json(source: str, report: Exploration) -> dict[str, Any]:
+    return {
+        "source": source,
+        "engine": report.engine,
+        "digest": report.digest,
+        "violations": list(dict.fromkeys(finding.clause for finding in report.findings)),
+        "unsupported": [],
+        "unmatched_moves": report.unmatched,
+    }
+
+
+def print_exploration(
+    report: Exploration,
+    target: str | None = None,
+    options: Sequence[object] = (),
+    withheld: Sequence[str] = (),
+) -> None:
+    """With a `target`, each finding ends in its replay command, which needs the `options` that no file holds."""
+    console = make_console()
+    for finding in report.findings:
+        colour = "red" if finding in report.failures else "yellow"
+        console.print(
+            Text.assemble((finding.heading, f"bold {colour}"), (f"  {counted(finding.hits, 'hit')}", "dim"))
+        )
+        for line in finding.account.split("\n"):
+            console.print(
+                f"  {line}".rstrip(), style="bold" if line.startswith("  * ") else "", soft_wrap=True
+            )
+        if target and withheld:
+            again = command_line("explore", target, "--replay", finding.file, *options)
+            console.print(
+                f"  {again} {' '.join(f'--{name} …' for name in withheld)}", style="cyan", soft_wrap=True
+            )
+        elif target:
+            again = command_line("replay", finding.file, "--target", target, *options)
+            console.print(f"  {again}", style="cyan", soft_wrap=True)
+        console.print()
+    for line in report.coverage().splitlines():
+        console.print(printable(line), soft_wrap=True)
+    if report.unmatched:
+        console.print(
+            f"{counted(report.unmatched, 'move')} of the file never came up: the graph has changed."
+        )
+    console.print(report.totals(), style="bold red" if report.failed else "bold green", soft_wrap=True)
