@@ -8,7 +8,7 @@ One bug can still shrink to several causes, which are then told by their essence
 besides some way to stop a run part-way.
 """
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from ..spec.clauses import CLAUSES
 from ..spec.features import FEATURES, features_of
@@ -37,19 +37,32 @@ class Cause:
     clause: str
     symptom: str
     features: frozenset[str]
+    # The other clauses and symptoms that its shrunk case shows.
+    companions: frozenset[tuple[str, str]] = field(default=frozenset[tuple[str, str]](), eq=False)
+
+    @property
+    def sign(self) -> tuple[str, str]:
+        return self.clause, self.symptom
 
     def explains(self, hit: "Cause") -> bool:
-        return (self.clause, self.symptom) == (hit.clause, hit.symptom) and self.features <= hit.features
+        return self.sign == hit.sign and self.features <= hit.features
 
     def covers(self, other: "Cause") -> bool:
-        """Whether another shrunk cause is this one over again. With no essence to go by, it is not."""
+        """Whether another shrunk cause is this one over again."""
         if self.explains(other):
             return True
-        same_sign = (self.clause, self.symptom) == (other.clause, other.symptom)
-        is_vaguer = (
-            other.clause == _CATCH_ALL and self.clause != _CATCH_ALL and CLAUSES[self.clause].level == "MUST"
+        essence = self._essence()
+        if not essence:
+            return False
+        if self.sign == other.sign:
+            return essence <= other._essence()
+        is_vaguer = other.clause == _CATCH_ALL != self.clause
+        go_together = other.sign in self.companions or self.sign in other.companions
+        return (
+            (is_vaguer or go_together)
+            and essence == other._essence()
+            and CLAUSES[self.clause].level == "MUST"
         )
-        return (same_sign or is_vaguer) and bool(self._essence()) and self._essence() == other._essence()
 
     def _essence(self) -> frozenset[str]:
         # A stream decides where the caller learns of questions, and so which clause sees a bug first.

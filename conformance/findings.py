@@ -88,7 +88,7 @@ class Triage:
         return None
 
     def _file(self, seed: int, hit: Cause, shrunk: Shrunk) -> Finding:
-        cause = cause_of(hit.clause, hit.symptom, shrunk.case)
+        cause = shrunk.cause
         if known := self._explaining(cause):
             return known
         reproduction = Reproduction(

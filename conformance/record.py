@@ -75,19 +75,9 @@ class Attempt:
     router_at: int = 0
     router: Ended | None = None
     until: int = 0
-
-    @property
-    def end(self) -> Ended | None:
-        """How the whole attempt ended; None if it was cut off unseen."""
-        body, node = self.body, self.task.node
-        if body and body.outcome == "returned" and self.task.part == "node" and node.router:
-            return self.router
-        return body
-
-    @property
-    def outcome(self) -> str:
-        end = self.end
-        return end.outcome if end else "stopped"
+    # How the whole attempt ended; None if it was cut off unseen.
+    end: Ended | None = None
+    outcome: str = "stopped"
 
 
 @define(eq=False)

@@ -117,6 +117,8 @@ class _Reader:
                 attempt.router = event
             else:
                 attempt.body = event
+            if not (event.part == "node" and event.outcome == "returned" and attempt.task.node.router):
+                attempt.end, attempt.outcome = event, event.outcome
 
     def reread(self, at: int, event: Reread) -> None:
         if attempt := self._attempt(event.who):
@@ -143,6 +145,9 @@ class _Reader:
     def faulted(self, at: int, event: Faulted) -> None:
         assert event.move.action != "release"
         self.call.faults.append((at, event.move.action))
+        # An update is several saves, and the caller is told that it failed. Some of it may be stored.
+        if self.call.request.kind == "update" and event.move.gate.kind in ("checkpoint", "writes"):
+            self.record.horizon = min(self.record.horizon, at)
 
     def returned(self, at: int, event: Returned) -> None:
         self.call.returned = event

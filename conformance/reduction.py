@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ..simulator.schedulers.replay import ReplayScheduler
 from ..simulator.shrink import shrink
@@ -10,7 +10,7 @@ from ..simulator.target import Target
 from ..spec.errors import BadInput, HarnessError
 from ..spec.features import features_of
 from ..spec.schedule import Case
-from .causes import Cause, cut_at
+from .causes import Cause, cause_of, cut_at
 from .judge import Verdict, judge
 from .seeds import Search, run_seed
 from .violation import Violation
@@ -20,6 +20,7 @@ from .violation import Violation
 class Shrunk:
     case: Case
     message: str
+    cause: Cause
 
 
 def shrink_hit(
@@ -31,10 +32,10 @@ def shrink_hit(
         f"{target.name} is not deterministic under the simulator"
     )
     verdict = run_seed(target, search, seed)
-    violation = matching(verdict, hit.clause, hit.symptom)
+    violation = matching(verdict, *hit.sign)
     if violation is None:
         raise unrepeatable
-    latest, runs = violation, 0
+    latest, runs = verdict, 0
     # An invariant needs no second run, which halves the cost of shrinking it.
     compare = verdict.twin is not None and violation is verdict.violations[-1]
 
@@ -52,12 +53,15 @@ def shrink_hit(
     if start is None:
         raise unrepeatable
     case = shrink(start, still_fails, keep_names=search.program is not None)
-    return Shrunk(case, latest.message)
+    signs = {(each.clause, each.symptom): each for each in latest.violations}
+    message = signs.pop(hit.sign).message
+    return Shrunk(case, message, evolve(cause_of(*hit.sign, case), companions=frozenset(signs)))
 
 
 def recurrence(
     target: Target, search: Search, case: Case, cause: Cause, *, compare: bool = True
-) -> Violation | None:
+) -> Verdict | None:
+    """The verdict on the case, if it shows the cause's clause and symptom."""
     if not features_of(case.scenario, case.schedule) <= target.features:
         return None
     scheduler = ReplayScheduler(case.schedule)
@@ -67,7 +71,7 @@ def recurrence(
         )
     except BadInput:
         return None
-    return matching(verdict, cause.clause, cause.symptom)
+    return verdict if matching(verdict, *cause.sign) else None
 
 
 def matching(verdict: Verdict, clause: str, symptom: str) -> Violation | None:

@@ -72,7 +72,7 @@ def recoverable_until(run: Record) -> int:
     """The event up to which a run with faults has to match the run without them."""
     scenario = run.scenario
     used = features_of(scenario)
-    if scenario.saver == "none" or "untracked" in used or travels_in_time(scenario):
+    if "untracked" in used or travels_in_time(scenario):
         return 0
     for call in run.calls:
         if not call.faults:
@@ -81,7 +81,7 @@ def recoverable_until(run: Record) -> int:
         stopped = returned.outcome != "returned"
         if (
             _handler_took_a_fault(call)
-            or (stopped and (not scenario.recovers or request.kind == "update"))
+            or (stopped and (not scenario.recovers or scenario.saver == "none" or request.kind == "update"))
             # The caller cannot tell from the state whether its Command was stored.
             or (stopped and request.kind == "resume" and bool(request.values or request.goto))
             # A subgraph's own thread is outside the parent's checkpoint, so it is written at least once.

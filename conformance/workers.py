@@ -140,7 +140,7 @@ class _Foreman:
         )
         for seed, hit in self.suspects:
             # An earlier hit of the same kind is likely to explain this one.
-            waits = any((each.clause, each.symptom) == (hit.clause, hit.symptom) for _, each in self.shrinks)
+            waits = any(each.sign == hit.sign for _, each in self.shrinks)
             if not waits and len(self.running) <= self.workers:
                 self._start_shrink(seed, hit)
         size = max(1, min(self.done, int(self.done * _BLOCK_SECONDS / self.spent))) if self.spent else 1

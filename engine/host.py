@@ -62,7 +62,8 @@ class Saver(Protocol):
 
 
 class Host(Protocol):
-    def spawn(self, crew: Crew, process: Process[None]) -> None: ...
+    def spawn(self, crew: Crew, process: Process[None]) -> None:
+        """Run it until it first waits. Only then does it join the crew."""
 
     def cancel(self, crew: Crew) -> None:
         """Raise `Cancelled` in each of its other processes, where it next waits."""
@@ -85,7 +86,7 @@ def join(crew: Crew) -> Process[None]:
 def supervise(host: Host, crew: Crew, timeout: int | None = None) -> Process[bool]:
     """Wait for a crew, and take it down on a timeout or cancellation. False if it timed out."""
     try:
-        if (yield WaitFor(crew, timeout)):
+        if not crew.running or (yield WaitFor(crew, timeout)):
             return True
     except Cancelled:
         host.cancel(crew)

@@ -19,11 +19,10 @@ def prepare_next_tasks(graph: Graph, checkpoint: Checkpoint, scope: str) -> list
         tasks.append(
             Task(task_id(checkpoint.id, who.task), send.node, (PUSH, index), who, send.arg, (TASKS,))
         )
-    state = None
-    for name in _candidates(graph, checkpoint):
-        node = graph.nodes[name]
-        if any(_triggers(graph, checkpoint, name, channel) for channel in node.triggers):
-            state = graph.read(checkpoint) if state is None else state
+    if triggered := _triggered_nodes(graph, checkpoint):
+        state = graph.read(checkpoint)
+        for name in sorted(triggered):
+            node = graph.nodes[name]
             who = Actor(task_path(scope, name), checkpoint.id, step)
             given = graph.node_input(node, checkpoint, state)
             tasks.append(
@@ -61,17 +60,18 @@ def should_interrupt(
     return any(name in breakpoints for name in nodes)
 
 
-def _candidates(graph: Graph, checkpoint: Checkpoint) -> list[str]:
-    """The index only narrows the search: scanning every node gives the same plan."""
-    if checkpoint.updated_channels is None:
-        return sorted(graph.nodes)
-    index = graph.trigger_to_nodes
-    return sorted({name for channel in checkpoint.updated_channels for name in index.get(channel, ())})
+def _triggered_nodes(graph: Graph, checkpoint: Checkpoint) -> set[str]:
+    """Those that subscribe to an available channel whose version they have not seen.
 
-
-def _triggers(graph: Graph, checkpoint: Checkpoint, node: str, channel: str) -> bool:
-    return (
-        channel in checkpoint.channel_values
-        and graph.channels[channel].is_available(checkpoint.channel_values[channel])
-        and checkpoint.channel_versions[channel] > checkpoint.versions_seen.get((node, channel), 0)
-    )
+    Knowing which channels were updated only narrows the search: scanning them all gives the same plan.
+    """
+    held, updated = checkpoint.channel_values, checkpoint.updated_channels
+    triggered: set[str] = set()
+    for channel in held if updated is None else updated:
+        subscribers = graph.trigger_to_nodes.get(channel)
+        if subscribers and channel in held and graph.channels[channel].is_available(held[channel]):
+            version = checkpoint.channel_versions[channel]
+            for node in subscribers:
+                if version > checkpoint.versions_seen.get((node, channel), 0):
+                    triggered.add(node)
+    return triggered

@@ -224,8 +224,7 @@ class PregelRunner:
         for call, task in zip(calls, tasks, strict=True):
             if not is_finished(self.pending.get(task.id, [])):
                 self.context.host.spawn(crew, self._run_function(call, task, signals))
-        if crew.running:
-            yield from supervise(self.context.host, crew)
+        yield from supervise(self.context.host, crew)
         in_order = [signals[task.id] for task in tasks if task.id in signals]
         if in_order:
             raise next((signal for signal in in_order if isinstance(signal, Failure)), in_order[0])

@@ -17,31 +17,35 @@ from .graph import Graph
 logger = logging.getLogger(__name__)
 logger.addHandler(logging.NullHandler())
 
+_BY_PATH = attrgetter("path")
 _NOBODY = Actor("", 0, 0)
 
 
 def apply_writes(graph: Graph, checkpoint: Checkpoint, tasks: Sequence[Task], profile: Profile) -> Checkpoint:
     """The state after these tasks, with the id and step of `checkpoint` until the loop gives it its own."""
     # Path order, never finish order: this is what makes a parallel step deterministic.
-    tasks = sorted(tasks, key=attrgetter("path"))
+    tasks = sorted(tasks, key=_BY_PATH)
     draft = _Draft(graph, checkpoint)
     held, channels = draft.values, graph.channels
 
-    triggered = [(task.name, channel) for task in tasks for channel in task.triggers if channel in held]
-    seen = checkpoint.versions_seen | {pair: checkpoint.channel_versions[pair[1]] for pair in triggered}
-    for _, name in triggered:
-        if name in held:
-            draft.put(name, channels[name].consume(held[name]))
+    # Input and a caller's Command have no triggers. They are not a step, so nothing expires.
+    is_step = False
+    seen = checkpoint.versions_seen.copy()
+    for task in tasks:
+        for name in task.triggers:
+            is_step = True
+            if name in held:
+                seen[task.name, name] = checkpoint.channel_versions[name]
+                draft.put(name, channels[name].consume(held[name]))
 
     written = _by_channel(graph, tasks)
     for name, values in written.items():
         draft.put(name, channels[name].update(held.get(name, EMPTY), values))
 
-    # Input and a caller's Command have no triggers. They are not a step, so nothing expires.
-    is_step = any(task.triggers for task in tasks)
     if is_step:
-        for name in [name for name in held if name not in written]:
-            draft.put(name, channels[name].update(held[name], ()))
+        for name in list(held):
+            if name not in written:
+                draft.put(name, channels[name].update(held[name], ()))
         sends_pending = TASKS in held and not profile.defers_beside_sends
         if not sends_pending and draft.updated.isdisjoint(graph.trigger_to_nodes):
             draft.finish()

@@ -39,7 +39,8 @@ class Driver:
             clock = stage.next_label("", "clock") if ticks else None
             move = self.scheduler.next_move(stage.parked, clock, may_fault=stage.returned is None)
             if self.in_default_order:
-                self.in_default_order = move == Move("release", next(iter(stage.parked), move.gate))
+                is_oldest = move.gate == next(iter(stage.parked), move.gate)
+                self.in_default_order = is_oldest and move.action == "release" and not move.together
             self._make(move)
             settled = move.together
         if stage.returned is None or stage.parked:

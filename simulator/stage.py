@@ -1,5 +1,6 @@
 """Where a target and the scheduler meet: the parked gates, and the trace so far."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
 
 from ..spec.scenario import Fault
@@ -28,8 +29,8 @@ class Stage:
     def __init__(self) -> None:
         self.events: list[Event] = []
         self.log: Callable[[Event], None] = self.events.append
-        # Oldest first.
-        self.parked: dict[Label, Wake] = {}
+        # Oldest first. A plain dict is slow to find its first item once many before it have gone.
+        self.parked: dict[Label, Wake] = OrderedDict()
         # How the current call ended; None while it runs.
         self.returned: Returned | None = None
         self.op = 0
@@ -43,9 +44,9 @@ class Stage:
         return Label(self.op, task, kind, self._counts.get((task, kind), 0))
 
     def take_label(self, task: str, kind: GateKind) -> Label:
-        label = self.next_label(task, kind)
-        self._counts[task, kind] = label.nth + 1
-        return label
+        nth = self._counts.get((task, kind), 0)
+        self._counts[task, kind] = nth + 1
+        return Label(self.op, task, kind, nth)
 
     def park(self, task: str, kind: GateKind, wake: Wake) -> Label:
         label = self.take_label(task, kind)

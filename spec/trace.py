@@ -241,4 +241,4 @@ class Trace:
         return xxh3_64_hexdigest(canonical(self.events))
 
     def count_tasks(self) -> int:
-        return sum(type(event) is Started and event.part != "router" for event in self.events)
+        return len([event for event in self.events if type(event) is Started and event.part != "router"])

@@ -63,7 +63,10 @@ def _may_have_dropped(attempt: Attempt) -> bool:
 
 def _check_next(record: Record, call: Call, waiting: list[Attempt]) -> Iterator[Violation]:
     assert call.state is not None
-    wanted, shown = Counter(attempt.task.node.name for attempt in waiting), Counter(call.state.next)
+    names = sorted([attempt.task.node.name for attempt in waiting])
+    if names == list(call.state.next):
+        return
+    wanted, shown = Counter(names), Counter(call.state.next)
     # An engine that runs finished handlers again is right to list them.
     step = waiting[0].task.step
     handled = Counter(task.node.name for task in step.tasks.values() if task.part == "handler")
@@ -71,6 +74,4 @@ def _check_next(record: Record, call: Call, waiting: list[Attempt]) -> Iterator[
     if wanted - shown or extra:
         symptom = "waiting task missing" if wanted - shown else "finished task listed"
         message = "The state's `next` does not name the tasks that are waiting."
-        yield Violation(
-            _STATE, symptom, call.until, message, sorted(wanted.elements()), list(call.state.next)
-        )
+        yield Violation(_STATE, symptom, call.until, message, names, list(call.state.next))

@@ -1,7 +1,7 @@
 """Which tasks a step has: those that the step before triggered, sent to, joined or released."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from attrs import Factory, define
 
@@ -151,24 +151,24 @@ def _compare(step: Step, plan: _Plan, closed_at: int | None) -> Iterator[Violati
                 )
     if closed_at is not None:
         names = [task.node.name for task in step.tasks.values() if task.part == "node"]
-        yield from _missing(step, plan, Counter(names), closed_at)
+        yield from _missing(step, plan, names, closed_at)
     if step.shown and (step.checkpoint is None or step.call.is_calm):
-        yield from _missing(step, plan, Counter(step.shown.next), step.at)
+        yield from _missing(step, plan, step.shown.next, step.at)
 
 
 def _tracked(step: Step, arg: Values) -> Values:
     return {key: value for key, value in arg.items() if step.level.kinds.get(key) != "untracked"}
 
 
-def _missing(step: Step, plan: _Plan, found: Counter[str], at: int) -> Iterator[Violation]:
-    sent = Counter(send.node for send in plan.sends)
-    wanted = Counter(plan.nodes - plan.unsure) + sent
-    for name in sorted(wanted - found)[:1]:
+def _missing(step: Step, plan: _Plan, names: Sequence[str], at: int) -> Iterator[Violation]:
+    sent = [send.node for send in plan.sends]
+    wanted, found = sorted([*(plan.nodes - plan.unsure), *sent]), sorted(names)
+    if wanted == found:
+        return
+    for name in sorted(Counter(wanted) - Counter(found))[:1]:
         clause = "one-task-per-send" if name in sent else _clause(step, name)
         message = f"{name} was triggered for step {step.number}, and did not run."
-        yield Violation(
-            clause, "did not run", at, message, sorted(wanted.elements()), sorted(found.elements())
-        )
+        yield Violation(clause, "did not run", at, message, wanted, found)
 
 
 def _clause(step: Step, name: str) -> str:

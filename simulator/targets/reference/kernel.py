@@ -5,6 +5,7 @@ from typing import Any
 
 from ....engine.host import Crew, Process, WaitFor
 from ....spec.effects import Cancelled, Gate, failure_for
+from ....spec.program import Sleep
 from ....spec.scenario import Fault
 from ....spec.schedule import SAVER_GATES, Label
 from ...stage import Stage
@@ -23,9 +24,9 @@ class _Job:
         self.waiting_for: Crew | None = None
 
     def release(self, fault: Fault | None) -> None:
-        assert self.gate is not None
+        gate, self.gate = self.gate, None
         # A saver is told of its fault, since it may have to take effect first.
-        if fault is None or self.gate.kind in SAVER_GATES:
+        if fault is None or (gate and gate.kind in SAVER_GATES):
             self.kernel.wake(self, fault, None)
         else:
             self.kernel.wake(self, None, failure_for(fault))
@@ -43,9 +44,10 @@ class Kernel:
         self.current: _Job | None = None
 
     def spawn(self, crew: Crew, process: Process[None]) -> None:
-        job = _Job(self, crew, process)
-        crew.running[job] = None
-        self.ready.append((job, None, None))
+        if effect := next(process, None):
+            job = _Job(self, crew, process)
+            crew.running[job] = None
+            self._hold(job, effect)
 
     def cancel(self, crew: Crew) -> None:
         for job in crew.running:
@@ -81,17 +83,20 @@ class Kernel:
             if job.cancelled:
                 job.cancelled = False
                 ready.append((job, None, Cancelled()))
-                continue
-            job.waiting = True
-            if isinstance(effect, Gate):
-                job.gate = self.stage.park(effect.task, effect.kind, job.release)
-            elif isinstance(effect, WaitFor):
-                effect.crew.waiter, job.waiting_for = job, effect.crew
-                if effect.timeout is not None:
-                    self.timers[job] = self.now + effect.timeout
             else:
-                self.timers[job] = self.now + effect.seconds
+                self._hold(job, effect)
         self.current = None
+
+    def _hold(self, job: _Job, effect: Gate | Sleep | WaitFor) -> None:
+        job.waiting = True
+        if isinstance(effect, Gate):
+            job.gate = self.stage.park(effect.task, effect.kind, job.release)
+        elif isinstance(effect, WaitFor):
+            effect.crew.waiter, job.waiting_for = job, effect.crew
+            if effect.timeout is not None:
+                self.timers[job] = self.now + effect.timeout
+        else:
+            self.timers[job] = self.now + effect.seconds
 
     def next_timer(self) -> float | None:
         return min(self.timers.values()) - self.now if self.timers else None
