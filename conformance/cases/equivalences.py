@@ -2,10 +2,13 @@
 
 from ...spec.scenario import Invoke, Resume, Update
 from .expectation import Directed, Expected
-from .notation import graph, in_order, node, run, thread
+from .notation import calls, graph, in_order, node, run, thread
 
 _DIAMOND = graph("a", node("a", to="b c"), node("b", to="d"), node("c", to="d"), node("d"))
 _THROUGH = (Expected(ran="a b+c d", state={"log": "a b+c d"}),)
+_CALLS = graph("a", node("a", calls("f", "g")))
+_CALLED = (Expected(ran="a a|f:0+a|g:1", state={"log": "a"}),)
+_GIVEN = (Expected(state={"log": "input0 a b+c d"}),)
 
 # Each of these is also compared with the twin that it names.
 CASES = (
@@ -27,7 +30,14 @@ CASES = (
         run(graph("a b", node("a"), node("b", writes="x"), x="last"), *in_order("b a")),
         (Expected(state={"log": "a", "x": "b"}),),
     ),
+    Directed(
+        "order-independence",
+        "two functions end in either order",
+        run(_CALLS, *in_order("a|g:1 a|f:0")),
+        _CALLED,
+    ),
     Directed("same-on-threads", "a diamond, async and on threads", run(_DIAMOND, twin="threads"), _THROUGH),
+    Directed("same-on-threads", "functions, async and on threads", thread(_CALLS, twin="threads"), _CALLED),
     *(
         Directed(
             "same-any-durability",
@@ -37,6 +47,12 @@ CASES = (
         )
         for mode in ("async", "sync", "exit")
     ),
+    Directed(
+        "same-any-durability",
+        "an input under two durabilities",
+        thread(_DIAMOND, given="log", twin="durability"),
+        _GIVEN,
+    ),
     Directed("same-nested", "a diamond, alone and as a subgraph", run(_DIAMOND, twin="nested"), _THROUGH),
     Directed(
         "same-with-idle-sibling",
@@ -45,16 +61,34 @@ CASES = (
         _THROUGH,
     ),
     Directed(
+        "same-with-idle-sibling",
+        "functions, with and without an idle task",
+        thread(_CALLS, twin="sibling"),
+        _CALLED,
+    ),
+    Directed(
         "same-with-delta",
         "a list, stored whole and as its writes",
         thread(graph("a", node("a", to="b"), node("b"), log="delta"), Invoke(), twin="delta"),
         (Expected(state={"log": "a b"}), Expected(state={"log": "a b a b"})),
     ),
     Directed(
+        "same-with-delta",
+        "an input to a list, stored whole and as a write",
+        thread(_DIAMOND, given="log", twin="delta"),
+        _GIVEN,
+    ),
+    Directed(
         "same-streamed",
         "a diamond, watched and unwatched",
         thread(_DIAMOND, streams=("updates",), twin="stream"),
         _THROUGH,
+    ),
+    Directed(
+        "same-streamed",
+        "an input, watched and unwatched",
+        thread(_DIAMOND, given="log", twin="stream"),
+        _GIVEN,
     ),
     Directed(
         "deterministic-replay",

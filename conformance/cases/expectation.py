@@ -43,9 +43,10 @@ class Expected(TypedDict, total=False):
     waiting: str
     # The values of the checkpoints, oldest first and without repeats, when next they are listed.
     history: list[State]
-    # What the streams showed.
+    # What the streams showed. `updates` has the writes, and `reported` the names, of the updates stream.
     values: list[State]
     updates: str
+    reported: str
     custom: str
     tasks: str
     checkpoints: list[State]
@@ -59,10 +60,26 @@ class Directed:
     calls: tuple[Expected, ...]
     # The fields that an engine's profile must have for the case to be about it.
     variant: dict[str, object] = field(factory=dict[str, object])
+    # Another course that the spec allows just as well.
+    or_else: tuple[Expected, ...] = ()
 
     def check(self, record: Record) -> Violation | None:
         """The first thing about the run that is not as written."""
-        for call, expected in zip(record.calls, self.calls, strict=False):
+        if not self._was_staged(record) or (self.or_else and not self._compare(record, self.or_else)):
+            return None
+        return self._compare(record, self.calls)
+
+    def _was_staged(self, record: Record) -> bool:
+        """Engines may save at other moments, and a fault that struck somewhere else has another outcome."""
+        planned, made = self.case.schedule, record.trace.moves
+        return all(
+            move in made and set(planned[:place]) <= set(made[: made.index(move)])
+            for place, move in enumerate(planned)
+            if move.action != "release"
+        )
+
+    def _compare(self, record: Record, calls: tuple[Expected, ...]) -> Violation | None:
+        for call, expected in zip(record.calls, calls, strict=False):
             observed = _account(record, call)
             for aspect, wanted in {"ends": "returned", **expected}.items():
                 seen = observed[aspect]
@@ -70,8 +87,8 @@ class Directed:
                     seen = {task: seen.get(task) for task in cast(State, wanted)}
                 if not _fits(wanted, seen):
                     return self._violation(call, aspect, wanted, seen)
-        if len(record.calls) != len(self.calls):
-            return self._violation(record.calls[-1], "calls", len(self.calls), len(record.calls))
+        if len(record.calls) != len(calls):
+            return self._violation(record.calls[-1], "calls", len(calls), len(record.calls))
         return None
 
     def _violation(self, call: Call, aspect: str, wanted: object, seen: object) -> Violation:
@@ -121,6 +138,7 @@ def _account(record: Record, call: Call) -> dict[str, Any]:
         "updates": " ".join(
             _words(list(each.data.values())) for each in call.chunks if each.mode == "updates"
         ),
+        "reported": " ".join(str(each.name) for each in call.chunks if each.mode == "updates"),
         "custom": _words([each.data for each in call.chunks if each.mode == "custom"]),
         "tasks": " ".join(f"{each.name}:{each.data}" for each in call.chunks if each.mode == "tasks"),
         "checkpoints": _distinct(each.data for each in call.chunks if each.mode == "checkpoints"),

@@ -46,6 +46,17 @@ CASES = (
         (Expected(ends="saver"),),
     ),
     Directed(
+        "failure-surfaces",
+        "a failed save of a task's writes reaches the caller",
+        thread(
+            graph("a b", node("a"), node("b", Ask())),
+            move("reject", "a", "writes"),
+            saver="slow",
+            recovers=False,
+        ),
+        (Expected(ends="saver"),),
+    ),
+    Directed(
         "no-spurious-error",
         "a node that writes nothing is no error",
         run(graph("a", node("a", writes="", to="b"), node("b"))),
@@ -95,6 +106,12 @@ CASES = (
         _FAILED_ROUTER,
         (Expected(state={"x": "a"}),),
         {"keeps_partial_writes": False},
+    ),
+    Directed(
+        "handler-absorbs-error",
+        "a handler takes over when the retries are used up",
+        run(graph("a", node("a", Fail(), handler=_HANDLER, retries=(Retry(2),)), x="last")),
+        (Expected(ran="a a a:handler", state={"x": "a"}),),
     ),
     Directed(
         "stop-is-honoured",

@@ -1,6 +1,6 @@
 """Cases for the section "Interrupts"."""
 
-from ...spec.program import Ask, Retry
+from ...spec.program import Ask, Retry, Subgraph
 from ...spec.scenario import Answer, Resume
 from .expectation import Directed, Expected
 from .notation import graph, in_order, move, node, route, thread
@@ -29,6 +29,12 @@ CASES = (
         (Expected(asks="a?0"),),
     ),
     Directed(
+        "questions-reported",
+        "a subgraph's question is reported once",
+        thread(graph("a", node("a", Subgraph(graph("b", node("b", Ask())))))),
+        (Expected(asks="a|b?0"),),
+    ),
+    Directed(
         "answer-reaches-its-question",
         "each of two tasks gets its own answer",
         thread(_TWO_ASK, Answer()),
@@ -39,6 +45,12 @@ CASES = (
         "an answer without an id is used once",
         thread(_ASKS_TWICE, Answer(bare=True), Resume()),
         (Expected(asks="a?0"), Expected(asks="a?1"), Expected(asks="a?1", told="a?0=answer1.0")),
+    ),
+    Directed(
+        "answer-reaches-its-question",
+        "False is an answer",
+        thread(graph("a", node("a", Ask())), Answer(form="false")),
+        (Expected(asks="a?0"), Expected(told="a?0=False", asks="")),
     ),
     Directed(
         "answer-kept",
@@ -69,6 +81,13 @@ CASES = (
         "a run pauses after a node",
         thread(graph("a", node("a", to="b"), node("b"), after="a"), Resume()),
         (Expected(ran="a", next="b"), Expected(ran="b", next="")),
+    ),
+    Directed(
+        "breakpoint-pauses-once",
+        "a drain does not use up the pause",
+        thread(_GUARDED, move("drain", "a")),
+        (Expected(ran="a", next="b"),),
+        or_else=(Expected(ends="drained", ran="a"), Expected(ran="", next="b")),
     ),
     Directed(
         "breakpoint-survives-crash",

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from ...spec.program import Action, Join, Key, KeyKind, Node, Program, Route, Router, Write
+from ...spec.program import Action, Call, Function, Join, Key, KeyKind, Node, Program, Route, Router, Write
 from ...spec.scenario import Fault, Invoke, Op, Scenario
 from ...spec.schedule import Case, GateKind, Label, Move
 
@@ -11,6 +11,10 @@ def node(name: str, *does: Action, to: str = "", writes: str = "log", **fields: 
     """`writes="log!"` is an Overwrite of `log`."""
     written = [Write(key.rstrip("!"), "overwrite" if "!" in key else "token") for key in writes.split()]
     return Node(name, does, tuple(written), tuple(to.split()), **fields)
+
+
+def calls(*names: str) -> Call:
+    return Call(tuple(map(Function, names)))
 
 
 def route(to: str = "", *, sends: str = "", until: int = 0) -> Router:
@@ -50,8 +54,8 @@ def run(program: Program, *moves: Move, **options: Any) -> Case:
     return Case(Scenario(program, saver="none", finishes=False, **options), moves)
 
 
-def thread(program: Program, *steps: Op | Move, **options: Any) -> Case:
-    """An input, and then these ops, with a saver. After a fault the caller recovers of its own accord."""
-    script = (Invoke(), *(step for step in steps if not isinstance(step, Move)))
+def thread(program: Program, *steps: Op | Move, given: str = "", **options: Any) -> Case:
+    """An input for the keys `given`, and then these ops, with a saver. After a fault the caller recovers."""
+    script = (Invoke(tuple(given.split())), *(step for step in steps if not isinstance(step, Move)))
     moves = tuple(step for step in steps if isinstance(step, Move))
     return Case(Scenario(program, script, finishes=False, **options), moves)

@@ -2,8 +2,10 @@
 
 from itertools import pairwise
 
+from ...spec.program import Route, Router
+from ...spec.scenario import Invoke
 from .expectation import Directed, Expected
-from .notation import graph, in_order, node, route, run
+from .notation import graph, in_order, move, node, route, run, thread
 
 _ENDLESS = graph("a", node("a", router=route("a", until=1000)))
 
@@ -27,6 +29,31 @@ CASES = (
         (Expected(ran="a a a"),),
     ),
     Directed(
+        "one-run-per-trigger",
+        "a route that is not taken triggers nothing",
+        run(
+            graph(
+                "a",
+                node("a", router=Router((Route(("c",), while_key="log", below=2), Route(("b",))))),
+                node("b"),
+                node("c"),
+            )
+        ),
+        (Expected(ran="a c"),),
+    ),
+    Directed(
+        "one-run-per-trigger",
+        "a goto adds to its node's edges",
+        run(graph("a", node("a", to="b", goto=(Route(("c",)),)), node("b"), node("c"))),
+        (Expected(ran="a b+c"),),
+    ),
+    Directed(
+        "one-run-per-trigger",
+        "a call does not return while a node is triggered",
+        thread(graph("a", node("a", to="z"), node("z", defer=True))),
+        (Expected(ran="a z", next=""),),
+    ),
+    Directed(
         "one-task-per-send",
         "two Sends to one node make two tasks",
         run(graph("a", node("a", router=route(sends="b b")), node("b"))),
@@ -43,6 +70,21 @@ CASES = (
         "a join that has fired waits for all its sources again",
         run(graph("a b", node("a"), node("b"), node("c", to="d"), node("d", to="a"), join="a b c")),
         (Expected(ran="a+b c d a"),),
+    ),
+    Directed(
+        "join-fires-once",
+        "a join fires again in a second round",
+        run(
+            graph(
+                "s",
+                node("s", to="a b"),
+                node("a"),
+                node("b"),
+                node("c", router=route("s", until=5)),
+                join="a b c",
+            )
+        ),
+        (Expected(ran="s a+b c s a+b c"),),
     ),
     Directed(
         "deferred-runs-last",
@@ -72,6 +114,14 @@ CASES = (
         (Expected(ends="recursion limit", ran="a b"),),
     ),
     Directed(
+        "recursion-limit",
+        "each call has a limit of its own",
+        thread(
+            graph("a", node("a", to="b"), node("b", to="c"), node("c")), Invoke(), Invoke(), recursion_limit=6
+        ),
+        (Expected(ran="a b c"),) * 3,
+    ),
+    Directed(
         "termination",
         "a call ends when its last tasks end together",
         run(graph("a b", node("a"), node("b", writes="")), *in_order("b a", together=True)),
@@ -82,5 +132,11 @@ CASES = (
         "an endless loop is stopped",
         run(_ENDLESS, recursion_limit=5),
         (Expected(ends="recursion limit"),),
+    ),
+    Directed(
+        "termination",
+        "a call ends, and so does the next, after a save has failed",
+        thread(graph("a", node("a")), move("reject", "", "checkpoint"), saver="slow"),
+        (Expected(ends="saver"), Expected(state={"log": "a"})),
     ),
 )

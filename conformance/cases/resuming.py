@@ -3,7 +3,7 @@
 from ...spec.program import START, Ask, Fail, Handler, Retry, Write
 from ...spec.scenario import Answer
 from .expectation import Directed, Expected
-from .notation import graph, in_order, move, node, route, run, thread
+from .notation import calls, graph, in_order, move, node, route, thread
 
 _CHAIN = graph("a", node("a", to="b"), node("b", to="c"), node("c"))
 _FAN = graph("a b c d", node("a"), node("b"), node("c"), node("d"))
@@ -42,6 +42,12 @@ CASES = (
         (Expected(ends="crashed"), Expected(ran="d", state={"log": "a+b+c+d"})),
     ),
     Directed(
+        "finished-not-rerun",
+        "a function that finished before its caller asked is kept",
+        thread(graph("a", node("a", calls("f"), Ask())), Answer()),
+        (Expected(ran="a a|f:0"), Expected(ran="a", state={"log": "a"})),
+    ),
+    Directed(
         "finished-handler-not-rerun",
         "a handler that finished beside a question is kept",
         thread(graph("a b", _HANDLED, node("b", Ask())), Answer()),
@@ -58,6 +64,12 @@ CASES = (
         "a node whose router failed runs again",
         thread(graph("a", node("a", router=route("b")), node("b")), move("fail", "a", "router")),
         (Expected(ends="injected", ran="a"), Expected(ran="a b", state={"log": "a b"})),
+    ),
+    Directed(
+        "unfinished-reruns",
+        "a handler that failed runs again",
+        thread(graph("a", _HANDLED), move("fail", "a:handler")),
+        (Expected(ends="injected"), Expected(state={"log": "a"})),
     ),
     Directed(
         "caller-update-once",
@@ -85,9 +97,22 @@ CASES = (
         (Expected(ends="crashed"), Expected(ran="c d", state={"log": "a+b c d"})),
     ),
     Directed(
+        "recovery",
+        "the process dies with only its input stored",
+        thread(
+            _CHAIN,
+            move("release", "", "load"),
+            move("release", "", "checkpoint"),
+            move("crash", "a"),
+            given="log",
+            saver="slow",
+        ),
+        (Expected(ends="crashed"), Expected(state={"log": "input0 a b c"})),
+    ),
+    Directed(
         "retry-like-resume",
         "a retried node leaves what one try would",
-        run(graph("a", node("a", to="b"), node("b", retries=(Retry(2),))), move("fail", "b")),
+        thread(graph("a", node("a", to="b"), node("b", retries=(Retry(2),))), move("fail", "b")),
         (Expected(ran="a b b", state={"log": "a b"}),),
     ),
 )

@@ -1,6 +1,6 @@
 """Cases for the section "State"."""
 
-from ...spec.program import Ask, Retry
+from ...spec.program import Ask, Node, Retry, Write
 from ...spec.scenario import Answer, Invoke
 from .expectation import Directed, Expected
 from .notation import graph, in_order, move, node, route, run, thread
@@ -33,6 +33,12 @@ CASES = (
         (Expected(ran="a+b"), Expected(read={"b": {}}, state={"log": "a+b"})),
     ),
     Directed(
+        "step-isolation",
+        "a resumed task reads the input, and no sibling's write",
+        thread(graph("a b", node("a"), node("b", Ask())), Answer(), given="log"),
+        (Expected(ran="a+b"), Expected(read={"b": {"log": "input0"}})),
+    ),
+    Directed(
         "writes-visible-next-step",
         "the next step reads what each task wrote",
         run(graph("a b", node("a", to="c"), node("b", writes="x"), node("c", writes="x"), x="last")),
@@ -43,6 +49,18 @@ CASES = (
         "an Overwrite replaces a list",
         run(graph("a", node("a", to="b"), node("b", writes="log!", to="c"), node("c"))),
         (Expected(read={"c": {"log": "b"}}, state={"log": "b c"}),),
+    ),
+    Directed(
+        "writes-visible-next-step",
+        "a write of 0 is a write",
+        run(graph("a", Node("a", writes=(Write("x", "constant"),), edges=("b",)), node("b"), x="last")),
+        (Expected(read={"b": {"x": "0"}}),),
+    ),
+    Directed(
+        "writes-visible-next-step",
+        "an accumulating Topic keeps all its items",
+        run(graph("a", node("a", to="b c d"), node("b", to="e"), *map(node, "cde"), log="accumulate")),
+        (Expected(state={"log": "a b+c+d e"}),),
     ),
     Directed(
         "writes-apply-once",
@@ -115,6 +133,20 @@ CASES = (
             *in_order("c b"),
         ),
         (Expected(routed={"b": {"log": "a b"}}),),
+    ),
+    Directed(
+        "router-sees-own-writes",
+        "two routers of one step each see their own write",
+        run(
+            graph(
+                "a",
+                node("a", to="b c"),
+                node("b", router=route()),
+                node("c", writes="x", router=route()),
+                x="last",
+            )
+        ),
+        (Expected(routed={"b": {"log": "a b"}, "c": {"log": "a", "x": "c"}}),),
     ),
     Directed(
         "router-sees-ephemeral",

@@ -3,7 +3,7 @@
 from ...spec.program import Ask
 from ...spec.scenario import Answer, Fork, Invoke, ReadHistory
 from .expectation import Directed, Expected
-from .notation import graph, node, thread
+from .notation import graph, node, route, thread
 
 _CHAIN = graph("a", node("a", to="b"), node("b", to="c"), node("c"))
 _HISTORY = [{"log": "a"}, {"log": "a b"}, {"log": "a b c"}]
@@ -20,6 +20,12 @@ CASES = (
         "a task that asks a second time still waits",
         thread(graph("a", node("a", Ask(), Ask())), Answer()),
         (Expected(next="a", waiting="a?0"), Expected(next="a", waiting="a?1")),
+    ),
+    Directed(
+        "state-shows-waiting-tasks",
+        "two Sends to one node both wait",
+        thread(graph("a", node("a", router=route(sends="b b")), node("b", Ask()))),
+        (Expected(next="b b", waiting="b:0?0+b:1?0"),),
     ),
     Directed(
         "stored-matches-live",
@@ -41,6 +47,12 @@ CASES = (
             Expected(history=[{"log": "a"}]),
             Expected(history=[{"log": "a"}, {"log": "a input2"}, {"log": "a input2 a"}]),
         ),
+    ),
+    Directed(
+        "checkpoint-immutable",
+        "a fork leaves its checkpoint alone",
+        thread(_CHAIN, Fork(back=1), ReadHistory()),
+        (Expected(history=_HISTORY), Expected(ran="c", state={"log": "a b c"})),
     ),
     Directed(
         "forks-isolated",

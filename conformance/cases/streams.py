@@ -2,7 +2,7 @@
 
 from ...spec.program import Emit
 from .expectation import Directed, Expected
-from .notation import graph, in_order, node, run, thread
+from .notation import graph, in_order, node, route, run, thread
 
 _FORK = graph("a", node("a", to="b c"), node("b"), node("c"))
 _PAIR = graph("a", node("a", to="b"), node("b"))
@@ -21,6 +21,15 @@ CASES = (
         (Expected(updates="a b+c"),),
     ),
     Directed(
+        "stream-updates",
+        "a task is reported once, with two writes or with none",
+        run(
+            graph("a", node("a", writes="log x", to="b"), node("b", writes=""), x="last"),
+            streams=("updates",),
+        ),
+        (Expected(updates="a a", reported="a b"),),
+    ),
+    Directed(
         "stream-custom",
         "a task's chunks come in the order it wrote them",
         run(graph("a", node("a", Emit(), Emit(), Emit())), streams=("custom",)),
@@ -31,6 +40,18 @@ CASES = (
         "each task starts and ends",
         run(_PAIR, streams=("tasks",)),
         (Expected(tasks="a:start a:end b:start b:end"),),
+    ),
+    Directed(
+        "stream-tasks",
+        "two tasks of a step both end",
+        run(_FORK, streams=("tasks",)),
+        (Expected(tasks="a:start a:end b:start+c:start b:end+c:end"),),
+    ),
+    Directed(
+        "stream-tasks",
+        "a node that runs twice starts twice",
+        run(graph("a", node("a", router=route("a", until=2))), streams=("tasks",)),
+        (Expected(tasks="a:start a:end a:start a:end"),),
     ),
     Directed(
         "stream-checkpoints",

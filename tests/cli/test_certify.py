@@ -2,10 +2,13 @@ import json
 import shlex
 from pathlib import Path
 
-from rich.console import Console
+from typer.testing import CliRunner
 
 from pregelsim.cli.certificate import print_certificate, render_certificate
+from pregelsim.cli.main import app
+from pregelsim.cli.terminal import make_console
 from pregelsim.conformance import certify
+from pregelsim.conformance.cases import CASES
 from pregelsim.spec.clauses import CLAUSES
 
 ROOT = Path(__file__).parents[2]
@@ -46,18 +49,21 @@ def test_the_page_cannot_overwrite_the_baseline(pregelsim, tmp_path):
     assert "it is the baseline" in done.stderr
 
 
-def test_an_engines_text_stays_text():
+def test_an_engines_text_stays_text(capsys):
     certificate = certify(f"{ENGINES}:only_says_it_awaits", runs=0)
-    console = Console(record=True, markup=False, quiet=True)
+    console = make_console()
     print_certificate(console, certificate)
-    assert "<b>1</b>\\x1b[2J" in console.export_text()
+    assert "<b>1</b>\\x1b[2J" in capsys.readouterr().out
     assert "&lt;b&gt;1&lt;/b&gt;" in render_certificate(certificate)
 
 
-def test_a_savers_failure_is_replayed_by_the_command_that_is_printed(pregelsim):
+def test_a_savers_failure_is_replayed_by_the_command_that_is_printed(pregelsim, tmp_path, monkeypatch):
+    cases = [directed for directed in CASES if directed.clause == "answer-kept"]
+    monkeypatch.setattr("pregelsim.conformance.certification.certifying.cases_for", lambda _: cases)
     saver = f"{ROOT}/examples/savers/broken.py:DropsResumes"
-    done = pregelsim("certify", "langgraph-sync", "--saver", saver, "--runs", 0)
+    options = ["--saver", saver, "--runs", "0", "--out", str(tmp_path)]
+    done = CliRunner().invoke(app, ["certify", "langgraph-sync", *options])
     command = next(line for line in done.stdout.splitlines() if line.startswith("  pregelsim replay"))
     replayed = pregelsim(*shlex.split(command)[1:])
-    assert (done.returncode, replayed.returncode) == (1, 1)
+    assert (done.exit_code, replayed.returncode) == (1, 1)
     assert "answer-kept" in replayed.stdout

@@ -204,10 +204,16 @@ class _Outside:
             raise HarnessError(f"{what} did not return within {PATIENCE:g} seconds") from None
 
     def close(self) -> None:
-        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._loop.call_soon_threadsafe(self._stop)
         self._thread.join(1)
         if not self._thread.is_alive():
             self._loop.close()
+
+    def _stop(self) -> None:
+        for task in (left := asyncio.all_tasks(self._loop)):
+            task.cancel()
+        ending = self._loop.create_task(asyncio.wait(left) if left else asyncio.sleep(0))
+        ending.add_done_callback(lambda _: self._loop.stop())
 
     def _start(self, work: Coroutine[Any, Any, Any], on_done: Callable[[asyncio.Task[Any]], None]) -> None:
         task = self._loop.create_task(work)

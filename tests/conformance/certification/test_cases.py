@@ -65,6 +65,16 @@ def test_every_written_value_is_checked(directed):
     assert evolve(directed, calls=(*directed.calls, {})).check(record)
 
 
+def test_a_case_whose_fault_struck_somewhere_else_expects_nothing():
+    directed = next(
+        each for each in CASES if each.title == "three tasks are saved at once, and the process dies"
+    )
+    early = evolve(directed.case, schedule=directed.case.schedule[-1:])
+    record = verdict_of(early).record
+    assert directed.check(record) is None
+    assert evolve(directed, case=early).check(record)
+
+
 def test_a_case_is_only_for_the_variant_that_it_describes():
     titles = {each.title for each in cases_for(ReferenceTarget(profile=Profile(siblings="await")))}
     assert "a failure waits for its sibling" in titles

@@ -5,10 +5,13 @@ from pathlib import Path
 import pytest
 
 from pregelsim.conformance import BadInput, certify, replay
+from pregelsim.conformance.cases import cases_for
 from pregelsim.conformance.certification.tiers import TIERS
 from pregelsim.conformance.files import read_baseline
+from pregelsim.conformance.judge import judge
 from pregelsim.conformance.loading import load_object
-from pregelsim.conformance.mutants import MUTANTS
+from pregelsim.conformance.mutants import MUTANTS, mutant_target
+from pregelsim.simulator.schedulers.replay import ReplayScheduler
 from pregelsim.spec.clauses import CLAUSES
 
 SERVED = f"exec:{shlex.quote(sys.executable)} -m pregelsim.simulator.targets.served_reference"
@@ -33,20 +36,26 @@ def test_the_reference_passes_every_clause(engine):
 
 
 def test_the_certificate_does_not_depend_on_the_workers():
-    alone, shared = (certify(MUTANT, runs=60, seed=5, jobs=jobs) for jobs in (1, 2))
+    alone, shared = (certify(MUTANT, runs=30, seed=5, jobs=jobs) for jobs in (1, 2))
     assert (alone.digest, alone.results, alone.tasks) == (shared.digest, shared.results, shared.tasks)
-    assert alone.digest != certify(MUTANT, runs=60, seed=6).digest
+    assert alone.digest != certify(MUTANT, runs=30, seed=6).digest
 
 
-# The first mutant of every fourth clause. benchmarks/certify_mutants.py tries them all.
-SAMPLE = list({mutant.clause: name for name, mutant in reversed(MUTANTS.items())}.values())[::4]
+@pytest.mark.parametrize("name", MUTANTS)
+def test_a_directed_case_catches_each_mutant_under_its_own_clause(name):
+    """So `certify` catches them whatever its seeds come to mean."""
+    target, clause = mutant_target([name]), MUTANTS[name].clause
+    cases = sorted(cases_for(target), key=lambda directed: directed.clause != clause)
+    verdicts = (judge(target, each.case.scenario, ReplayScheduler(each.case.schedule)) for each in cases)
+    assert any(violation.clause == clause for verdict in verdicts for violation in verdict.violations)
 
 
-@pytest.mark.parametrize("name", SAMPLE)
+# benchmarks/certify_mutants.py takes them all, with the default seeds.
+@pytest.mark.parametrize("name", list(MUTANTS)[::17])
 def test_a_mutant_fails_its_clause_with_a_file_that_shows_it(name, tmp_path):
     clause = MUTANTS[name].clause
-    attempts = (certify(f"mutant:{name}", runs=runs, jobs=1, out=tmp_path) for runs in (0, 100, 500, None))
-    certificate = next(each for each in attempts if each.clauses[clause] == "fail")
+    certificate = certify(f"mutant:{name}", runs=5, out=tmp_path)
+    assert certificate.clauses[clause] == "fail"
     assert certificate.failed or CLAUSES[clause].level == "SHOULD"
     for finding in certificate.results[clause].findings:
         assert clause in [violation.clause for violation in replay(finding.file).violations]

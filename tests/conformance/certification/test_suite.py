@@ -50,7 +50,8 @@ def test_known_failures_and_errors(tmp_path):
     certify("mutant:last-write-wins", runs=0, baseline=tmp_path / "known.json", accept=True)
     source = (
         "from pregelsim.conformance import clause_tests\n"
-        "test_known = clause_tests('mutant:last-write-wins', runs=0, baseline='known.json', tiers=['exact'])\n"
+        "test_known = clause_tests('mutant:last-write-wins', runs=0, baseline='known.json',"
+        " tiers=['exact'])\n"
         "test_missing = clause_tests('nowhere.py:engine', tiers=['pending-writes'])\n"
     )
     done, cases = run_pytest(tmp_path, source)
