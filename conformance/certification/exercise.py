@@ -33,7 +33,7 @@ def exercised_by(verdict: Verdict, until: int) -> set[str]:
     for call in calls:
         found.update(_in_call(record, call), _in_dialogue(call))
         for attempt in call.attempts:
-            found.update(_in_attempt(attempt))
+            found.update(_in_attempt(attempt, until))
     for earlier, later in pairwise(calls):
         found.update(_at_breakpoint(record, earlier, later))
     for step in record.steps:
@@ -63,8 +63,17 @@ def _in_call(record: Record, call: Call) -> Iterator[str]:
     top = [attempt for attempt in call.attempts if not attempt.parent]
     if top:
         yield from ("termination", "no-spurious-error")
-    if call.returned.error == OUT_OF_STEPS:
+    # A thread that has made more steps than the limit shows whether each call counts anew.
+    if call.returned.error == OUT_OF_STEPS or (
+        top and top[-1].task.step.number > record.scenario.recursion_limit
+    ):
         yield "recursion-limit"
+    if (
+        call.had("drain")
+        and call.state
+        and names_any(record.scenario.program.interrupt_before, call.state.next)
+    ):
+        yield "breakpoint-pauses-once"
     if call.had("reject", "lose_ack"):
         yield "failure-surfaces"
     if call.had("cancel", "drain") and any(_leads_on(attempt.task) for attempt in top):
@@ -102,7 +111,7 @@ def _in_dialogue(call: Call) -> Iterator[str]:
         yield "stale-answer-ignored"
 
 
-def _in_attempt(attempt: Attempt) -> Iterator[str]:
+def _in_attempt(attempt: Attempt, until: int) -> Iterator[str]:
     task, kinds = attempt.task, attempt.task.step.level.kinds
     writes = _writes(attempt)
     if attempt.call.state and not task.step.scope and any(kinds.get(key) == "untracked" for key in writes):
@@ -112,6 +121,10 @@ def _in_attempt(attempt: Attempt) -> Iterator[str]:
             yield "router-sees-own-writes"
         if any(kinds.get(key) in ONE_STEP_KINDS and key not in writes for key in attempt.read):
             yield "router-sees-ephemeral"
+    if task.part == "function" and task.saved_at and attempt.parent:
+        again = attempt.parent.task.attempts[-1]
+        if again.call is not attempt.call and again.at < until:
+            yield "finished-not-rerun"
     if attempt.outcome != "failed":
         return
     if any(work.retries for work in task.definitions()):
