@@ -73,13 +73,14 @@ class Triage:
     def is_new(self, hit: Cause) -> bool:
         return self._explaining(hit) is None
 
-    def take(self, seed: int, hit: Cause, shrunk: Shrunk | None = None) -> None:
+    def take(self, seed: int, hit: Cause, shrunk: Shrunk | None = None) -> Finding:
         """A new hit is shrunk here, unless that has been done elsewhere."""
         finding = self._explaining(hit) or self._file(
             seed, hit, shrunk or shrink_hit(self.target, self.search, seed, hit, partial(self.on_shrink, hit))
         )
         finding.hits += 1
         finding.seed = seed if finding.seed is None else finding.seed
+        return finding
 
     def _explaining(self, hit: Cause) -> Finding | None:
         for finding in self.findings:

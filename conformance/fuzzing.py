@@ -94,7 +94,7 @@ def fuzz(
     seeds = islice(count(report.first_seed), shard[0] - 1, limit, shard[1])
     digest = xxh3_64()
     try:
-        with _rare_collections(), closing(run_seeds(target, search, seeds, jobs, triage.is_new)) as outcomes:
+        with rare_collections(), closing(run_seeds(target, search, seeds, jobs, triage.is_new)) as outcomes:
             for result, shrunk in outcomes:
                 if isinstance(result, Lost):
                     report.lost.append(result)
@@ -117,7 +117,7 @@ def fuzz(
 
 
 @contextmanager
-def _rare_collections() -> Generator[None]:
+def rare_collections() -> Generator[None]:
     """A run's objects nearly all die with it. At its usual pace the collector takes a tenth of the time."""
     thresholds = gc.get_threshold()
     gc.set_threshold(20_000, 20, 50)
