@@ -50,18 +50,18 @@ class _Saver:
             scenario = evolve(scenario, saver="instant")
         good = judge(self.over_memory, scenario, scheduler)
         until = judged_until(good)
-        engine_fault = any(violation.level == "MUST" for violation in good.violations)
+        excused = frozenset(violation.clause for violation in good.violations)
         self.errors.clear()
         trace = simulate(self.target, scenario, ReplayScheduler(good.trace.moves))
         tasks = good.tasks + trace.count_tasks()
         if trace.events[:until] == good.trace.events[:until]:
-            return Ruling(evolve(good, violations=[], twin=None, tasks=tasks), until, engine_fault)
+            return Ruling(evolve(good, violations=[], twin=None, tasks=tasks), until, excused)
         record = read_trace(trace, self.target.profile)
         verdict = Verdict(trace, [], None, tasks, record)
         if violation := self._blame(verdict, good, until):
             raised = "".join(f" The saver raised {error!r:.300}." for error in self.errors[:1])
             verdict.violations = [evolve(violation, message=violation.message + raised)]
-        return Ruling(verdict, min(until, judged_until(verdict)), engine_fault)
+        return Ruling(verdict, min(until, judged_until(verdict)), excused)
 
     def rule_seed(self, seed: int) -> Ruling:
         plan = plan_seed(self.over_memory, seed)
@@ -81,6 +81,8 @@ class _Saver:
             if parting <= violation.at < limit and (violation.clause, violation.symptom) not in excused:
                 return violation
         event, expected = verdict.trace.events[parting], good.trace.events[parting]
+        if any(violation.at == parting for violation in good.violations):
+            return None
         if isinstance(event, StateRead | HistoryRead):
             what = "state" if isinstance(event, StateRead) else "history"
             message = f"After the same saves, the {what} that was read back is not the memory saver's."

@@ -20,7 +20,8 @@ class Ruling:
     verdict: Verdict
     # The run says nothing about the subject from this event on.
     until: int
-    engine_fault: bool = False
+    # The clauses that the engine broke whatever the saver, so that they say nothing of it.
+    excused: frozenset[str] = frozenset()
 
 
 class Subject(Protocol):

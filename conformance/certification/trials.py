@@ -3,6 +3,7 @@
 from attrs import evolve, frozen
 
 from ...simulator.schedulers.replay import ReplayScheduler
+from ...spec.clauses import CLAUSES
 from ...spec.features import features_of
 from ...spec.schedule import Case
 from ..cases import CASES
@@ -61,12 +62,13 @@ def _summarise(ruling: Ruling, seed: int | None, case: Case) -> Trial:
             violation.clause, violation.symptom, violation.message, seed, cases, verdict.twin is not None
         )
 
-    tested = exercised_by(verdict, ruling.until) | {violation.clause for violation in verdict.violations}
+    tested = exercised_by(verdict, ruling.until) - ruling.excused
+    tested.update(violation.clause for violation in verdict.violations)
     return Trial(
         verdict.trace.digest(),
         verdict.tasks,
         features_of(verdict.trace.scenario, verdict.trace.moves),
         frozenset(tested),
         tuple(map(hit, verdict.violations)),
-        ruling.engine_fault,
+        any(CLAUSES[clause].level == "MUST" for clause in ruling.excused),
     )

@@ -230,9 +230,15 @@ def _latest(thread_id: str) -> Operation:
     return Operation("get_tuple", ({"configurable": {"thread_id": thread_id, "checkpoint_ns": ""}},))
 
 
+def _invoke(method: Callable[..., Any], operation: Operation) -> Any:
+    # LangGraph still serves savers that were written before `put_writes` had a task path.
+    is_old = operation.method == "put_writes" and "task_path" not in inspect.signature(method).parameters
+    return method(*operation.args[: 3 if is_old else None], **operation.options or {})
+
+
 def _call(saver: Any, operation: Operation) -> Outcome:
     try:
-        result = getattr(saver, operation.method)(*operation.args, **operation.options or {})
+        result = _invoke(getattr(saver, operation.method), operation)
         return list(result) if operation.method == "list" else result, None
     except Exception as error:
         return None, error
@@ -240,7 +246,7 @@ def _call(saver: Any, operation: Operation) -> Outcome:
 
 async def _acall(saver: Any, operation: Operation) -> Outcome:
     try:
-        result = getattr(saver, f"a{operation.method}")(*operation.args, **operation.options or {})
+        result = _invoke(getattr(saver, f"a{operation.method}"), operation)
         return [each async for each in result] if operation.method == "list" else await result, None
     except Exception as error:
         return None, error

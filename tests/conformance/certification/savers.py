@@ -36,6 +36,11 @@ class LosesUpdatesOnThreads(InMemorySaver):
         super().put_writes(config, writes, task_id, task_path)
 
 
+class TakesNoTaskPath(InMemorySaver):
+    def put_writes(self, config, writes, task_id):
+        super().put_writes(config, writes, task_id)
+
+
 class ListsOldestFirst(InMemorySaver):
     def list(self, config, **options):
         return reversed([*super().list(config, **options)])

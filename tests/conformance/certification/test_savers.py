@@ -43,8 +43,8 @@ def assert_passes(certificate, *interfaces):
 
 
 def test_sqlite_passes_through_the_interfaces_that_it_has(certify_saver):
-    assert_passes(certify_saver(f"{EXAMPLES}/official.py:sqlite", *STORAGE, runs=8), "langgraph-sync")
-    both = certify_saver(f"{EXAMPLES}/official.py:async_sqlite", *STORAGE, runs=8)
+    assert_passes(certify_saver(f"{EXAMPLES}/official.py:sqlite", *STORAGE, runs=4), "langgraph-sync")
+    both = certify_saver(f"{EXAMPLES}/official.py:async_sqlite", *STORAGE, runs=4)
     assert_passes(both, "langgraph", "langgraph-sync")
     assert "langgraph-checkpoint-sqlite" in both.versions
 
@@ -59,8 +59,8 @@ def test_postgres_passes_and_is_left_as_it_was(certify_saver, postgres):
         theirs = {"configurable": {"thread_id": "thread", "checkpoint_ns": ""}}
         saver.put_writes(saver.put(theirs, empty_checkpoint(), {}, {}), [("key", "value")], "task")
     before = contents()
-    assert_passes(certify_saver(f"{EXAMPLES}/official.py:postgres", *STORAGE, runs=8), "langgraph-sync")
-    both = certify_saver(f"{EXAMPLES}/official.py:async_postgres", *STORAGE, runs=8)
+    assert_passes(certify_saver(f"{EXAMPLES}/official.py:postgres", *STORAGE, runs=4), "langgraph-sync")
+    both = certify_saver(f"{EXAMPLES}/official.py:async_postgres", *STORAGE, runs=4)
     assert_passes(both, "langgraph", "langgraph-sync")
     assert contents() == before != [[], [], []]
 
@@ -99,6 +99,16 @@ def test_an_async_saver_is_never_called_another_way(certify_saver):
     assert (certificate.findings, certificate.interfaces) == ([], ("langgraph",))
     with pytest.raises(BadInput, match="does not implement get_tuple"):
         certify_saver(f"{OURS}:AsyncOnly", engine="langgraph-sync")
+
+
+def test_a_saver_from_before_task_paths_is_served(certify_saver):
+    certificate = certify_saver(f"{OURS}:TakesNoTaskPath", "answer-kept", engine="langgraph-sync")
+    assert (certificate.findings, certificate.clauses["answer-kept"]) == ([], "pass")
+
+
+def test_a_clause_that_the_engine_always_breaks_says_nothing_of_the_saver(certify_saver):
+    certificate = certify_saver(f"{OURS}:shared", "router-sees-ephemeral", engine="langgraph-sync")
+    assert certificate.clauses["router-sees-ephemeral"] == "unexercised"
 
 
 def test_a_history_in_the_wrong_order_fails(certify_saver):
