@@ -7,7 +7,6 @@ from rich.padding import Padding
 from rich.text import Text
 
 from ..conformance import Finding, Report
-from ..spec.features import FEATURES
 from .terminal import command_line, counted, printable
 
 
@@ -57,7 +56,7 @@ def print_findings(
             Text.assemble((finding.level, f"bold {colour}"), " ", (finding.clause, "bold"), (size, "dim"))
         )
         console.print(Padding(printable(finding.reproduction.message), (0, 2), expand=False))
-        if needs := ", ".join(FEATURES[feature] for feature in sorted(finding.cause.features)):
+        if needs := finding.cause.describe_needs():
             console.print(Padding(f"Needs {needs}.", (0, 2), style="dim", expand=False))
         for words in ((finding.file, *file_options), (finding.seed, *seed_options)):
             console.print(f"  {command_line('replay', *words)}", style="cyan", soft_wrap=True)

@@ -8,11 +8,15 @@ One bug can still shrink to several causes, which are then told by their essence
 besides some way to stop a run part-way.
 """
 
-from attrs import evolve, field, frozen
+from collections.abc import Iterator
 
+from attrs import evolve, field, fields, frozen
+
+from ..simulator.shrink.surgery import successors
 from ..spec.clauses import CLAUSES
 from ..spec.features import FEATURES, features_of
-from ..spec.scenario import Answer, FaultPlan
+from ..spec.program import programs_in
+from ..spec.scenario import Answer, FaultPlan, Scenario
 from ..spec.schedule import Case
 from ..spec.trace import Called, HistoryRead, Trace
 from .violation import Violation
@@ -25,6 +29,12 @@ _ALIKE = {
     "any": "ephemeral",
     "topic": "ephemeral",
     "interrupt-after": "interrupt-before",
+}
+# Every engine has these, so they are no features. They tell apart bugs that need no feature at all.
+TRAITS = {
+    "fan-out": "parallel tasks",
+    "list-write": "a write to a list reducer",
+    "tight-limit": "a low recursion limit",
 }
 _STOPS = frozenset({"ask", "interrupt-before", "fail", "cancel", "drain"})
 _STREAMS = frozenset(feature for feature in FEATURES if feature.startswith("stream-"))
@@ -43,6 +53,9 @@ class Cause:
     @property
     def sign(self) -> tuple[str, str]:
         return self.clause, self.symptom
+
+    def describe_needs(self) -> str:
+        return ", ".join((FEATURES | TRAITS)[feature] for feature in sorted(self.features))
 
     def explains(self, hit: "Cause") -> bool:
         return self.sign == hit.sign and self.features <= hit.features
@@ -66,14 +79,30 @@ class Cause:
 
     def _essence(self) -> frozenset[str]:
         # A stream decides where the caller learns of questions, and so which clause sees a bug first.
-        essence = self.features - _STOPS - (_STREAMS if self.clause == _CATCH_ALL else frozenset[str]())
+        essence = self.features.difference(_STOPS, TRAITS) - (
+            _STREAMS if self.clause == _CATCH_ALL else frozenset[str]()
+        )
         # A breakpoint in a subgraph is one more way to stop a task.
         return (essence - {"subgraph"} or essence) if "interrupt-before" in self.features else essence
 
 
 def cause_of(clause: str, symptom: str, case: Case) -> Cause:
     features = features_of(case.scenario, case.schedule) - {"saver", "retry-list"}
-    return Cause(clause, symptom, frozenset(_ALIKE.get(feature, feature) for feature in features))
+    alike = [_ALIKE.get(feature, feature) for feature in features]
+    return Cause(clause, symptom, frozenset([*alike, *_traits(case.scenario)]))
+
+
+def _traits(scenario: Scenario) -> Iterator[str]:
+    if scenario.recursion_limit < fields(Scenario).recursion_limit.default:
+        yield "tight-limit"
+    for program in programs_in(scenario.program):
+        kinds = program.kinds()
+        if len(program.entry) > 1 or any(len(successors(node)) > 1 for node in program.nodes):
+            yield "fan-out"
+        if any(
+            kinds.get(write.key) in ("append", "delta") for node in program.nodes for write in node.writes
+        ):
+            yield "list-write"
 
 
 def cut_at(trace: Trace, violation: Violation) -> Case:
