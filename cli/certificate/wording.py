@@ -6,7 +6,6 @@ from ...conformance import Certificate, Finding
 from ...conformance.certification.certificate import SPEC_VERSION, ClauseResult
 from ...simulator.generate import GENERATOR_VERSION
 from ...spec.clauses import CLAUSES
-from ...spec.features import FEATURES
 from ..terminal import command_line, counted, printable
 
 _INTERFACES = {"langgraph": "async", "langgraph-sync": "sync"}
@@ -76,7 +75,7 @@ def size(certificate: Certificate, finding: Finding) -> str:
     hits = counted(finding.hits, "hit")
     if certificate.saver:
         hits += f" through the {_INTERFACES[finding.reproduction.engine.split()[0]]} interface"
-    needs = [counted(finding.nodes, "node"), *(FEATURES[each] for each in sorted(finding.cause.features))]
+    needs = filter(None, (counted(finding.nodes, "node"), finding.cause.describe_needs()))
     return f"{hits}. Needs {', '.join(needs)}."
 
 
