@@ -18,7 +18,12 @@ from .storage import read_json, write_atomically
 FORMAT = 1
 T = TypeVar("T")
 # The field that each kind of file is known by.
-_KINDS = {"scenario": "a reproduction", "accepted": "a baseline", "nodes": "a graph"}
+_KINDS = {
+    "scenario": "a reproduction",
+    "accepted": "a baseline",
+    "nodes": "a graph",
+    "exchanges": "a recording",
+}
 
 
 @frozen(kw_only=True)
@@ -64,7 +69,7 @@ def read_baseline(path: Path) -> Baseline:
 
 def read_graph(path: Path) -> Program:
     """A graph file is a program alone. It is written by hand, so its `format` is optional."""
-    data = _versioned(path, "nodes")
+    data = check_version(path, read_json(path), "nodes")
     data.pop("format", None)
     program = from_data(data, Program, str(path))
     try:
@@ -79,11 +84,10 @@ def write_file(path: Path, content: Reproduction | Baseline) -> None:
 
 
 def _read(path: Path, cls: type[T], telltale: str) -> T:
-    return from_data(_versioned(path, telltale), cls, str(path))
+    return from_data(check_version(path, read_json(path), telltale), cls, str(path))
 
 
-def _versioned(path: Path, telltale: str) -> dict[str, Any]:
-    data = read_json(path)
+def check_version(path: Path, data: Any, telltale: str) -> dict[str, Any]:
     fields = cast(dict[str, Any], data) if isinstance(data, dict) else {}
     version = fields.get("format", FORMAT)
     if type(version) is int and version > FORMAT:
