@@ -5,7 +5,7 @@ The search never sees this table. It only tells which findings are those defects
 
 from typing import NamedTuple
 
-from pregelsim.conformance.causes import Cause
+from pregelsim.conformance.causes import TRAITS, Cause
 
 RELEASE = "1.2.9"
 
@@ -25,7 +25,7 @@ class Row(NamedTuple):
 
     def is_shown_by(self, shrunk: Cause) -> bool:
         """A shrunk case that needs more than the row does is some other defect."""
-        return self.matches(shrunk) and shrunk.features <= self.needs | _INCIDENTAL
+        return self.matches(shrunk) and shrunk.features <= self.needs.union(_INCIDENTAL, TRAITS)
 
 
 _INCIDENTAL = {"ask", "fail", "cancel", "router", "goto", "bare-answer", "partial-answer", "slow-saver"}

@@ -87,9 +87,8 @@ def main() -> int:
         fixed = row.fixed_in is None or check_fix(row, file, seen.reproduction.clause)
         failures += not fixed
         fix = f"{'passes' if fixed else 'STILL FAILS'} on {row.fixed_in}" if row.fixed_in else "none yet"
-        print(
-            f"{row.number:>2} {row.title:<34} {len(seeds) - 1:>4} {gap:>13,.0f} {seen.first_after:>13.1f}  {fix}"
-        )
+        figures = f"{len(seeds) - 1:>4} {gap:>13,.0f} {seen.first_after:>13.1f}"
+        print(f"{row.number:>2} {row.title:<34} {figures}  {fix}")
     return int(failures > 0)
 
 

@@ -1,7 +1,9 @@
 """The `pregelsim` command."""
 
+import io
 import sys
 import traceback
+from typing import cast
 
 import typer
 
@@ -25,6 +27,8 @@ app.command("spec")(spec.command)
 
 
 def main() -> None:
+    # A pipe on Windows cannot take every name, nor the account's marks.
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         app(prog_name="pregelsim")
     except BadInput as error:

@@ -56,7 +56,7 @@ def print_findings(
             Text.assemble((finding.level, f"bold {colour}"), " ", (finding.clause, "bold"), (size, "dim"))
         )
         console.print(Padding(printable(finding.reproduction.message), (0, 2), expand=False))
-        if needs := finding.cause.describe_needs():
+        if needs := ", ".join(finding.cause.needs()):
             console.print(Padding(f"Needs {needs}.", (0, 2), style="dim", expand=False))
         for words in ((finding.file, *file_options), (finding.seed, *seed_options)):
             console.print(f"  {command_line('replay', *words)}", style="cyan", soft_wrap=True)

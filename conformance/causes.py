@@ -12,13 +12,13 @@ from collections.abc import Iterator
 
 from attrs import evolve, field, fields, frozen
 
-from ..simulator.shrink.surgery import successors
 from ..spec.clauses import CLAUSES
 from ..spec.features import FEATURES, features_of
-from ..spec.program import programs_in
+from ..spec.program import Node, programs_in
 from ..spec.scenario import Answer, FaultPlan, Scenario
 from ..spec.schedule import Case
 from ..spec.trace import Called, HistoryRead, Trace
+from ..spec.validation import routes_of
 from .violation import Violation
 
 # Features that set off the same code in an engine, so that shrinking ends on any one of them by chance.
@@ -54,8 +54,8 @@ class Cause:
     def sign(self) -> tuple[str, str]:
         return self.clause, self.symptom
 
-    def describe_needs(self) -> str:
-        return ", ".join((FEATURES | TRAITS)[feature] for feature in sorted(self.features))
+    def needs(self) -> list[str]:
+        return [(FEATURES | TRAITS)[feature] for feature in sorted(self.features)]
 
     def explains(self, hit: "Cause") -> bool:
         return self.sign == hit.sign and self.features <= hit.features
@@ -97,12 +97,16 @@ def _traits(scenario: Scenario) -> Iterator[str]:
         yield "tight-limit"
     for program in programs_in(scenario.program):
         kinds = program.kinds()
-        if len(program.entry) > 1 or any(len(successors(node)) > 1 for node in program.nodes):
+        if len(program.entry) > 1 or any(_count_exits(node) > 1 for node in program.nodes):
             yield "fan-out"
         if any(
             kinds.get(write.key) in ("append", "delta") for node in program.nodes for write in node.writes
         ):
             yield "list-write"
+
+
+def _count_exits(node: Node) -> int:
+    return len(node.edges) + sum(len(route.to) + len(route.sends) for route in routes_of(node))
 
 
 def cut_at(trace: Trace, violation: Violation) -> Case:

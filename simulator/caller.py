@@ -33,7 +33,9 @@ def simulate(target: Target, scenario: Scenario, scheduler: Scheduler) -> Trace:
     with target.open(scenario, stage) as session:
         driver = Driver(scenario, session, stage, scheduler)
         _Caller(scenario, driver).play()
-        return Trace(scenario, stage.events.copy(), driver.moves, driver.wakeups, driver.in_default_order)
+        return Trace(
+            scenario, stage.events.copy(), driver.moves, driver.wakeups, driver.in_default_order, stage.errors
+        )
 
 
 class _Caller:

@@ -33,6 +33,8 @@ class Stage:
         self.parked: dict[Label, Wake] = OrderedDict()
         # How the current call ended; None while it runs.
         self.returned: Returned | None = None
+        # What each unforeseen error said and where it was raised, by its kind.
+        self.errors: dict[str, str] = {}
         self.op = 0
         self._counts: dict[tuple[str, GateKind], int] = {}
 

@@ -3,12 +3,11 @@
 Ids never change meaning. Numbers follow the order here, and are only for reading.
 """
 
-import difflib
 from typing import Literal
 
 from attrs import frozen
 
-from .errors import BadInput
+from .errors import BadInput, did_you_mean
 
 Level = Literal["MUST", "SHOULD"]
 
@@ -394,6 +393,6 @@ def find_clause(name: str) -> Clause:
     for clause in CLAUSES.values():
         if name in (clause.id, NUMBERS[clause.id]):
             return clause
-    nearest = difflib.get_close_matches(name, CLAUSES, n=1, cutoff=0.4)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else "`pregelsim spec` lists them"
-    raise BadInput(f"there is no clause {name!r}; {hint}")
+    raise BadInput(
+        f"there is no clause {name!r}{did_you_mean(name, CLAUSES) or '; `pregelsim spec` lists them'}"
+    )

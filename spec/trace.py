@@ -236,6 +236,8 @@ class Trace:
     wakeups: list[int]
     # Whether each move released the oldest gate, alone.
     in_default_order: bool = False
+    # What each unforeseen error said and where. It varies with the release, so it is in no digest.
+    errors: dict[str, str] = field(factory=dict[str, str])
 
     def digest(self) -> str:
         return xxh3_64_hexdigest(canonical(self.events))

@@ -22,7 +22,9 @@ def check(record: Record, states: States) -> Iterator[Violation]:
     for call in record.calls:
         for attempt in call.attempts:
             if (end := attempt.body) and end.error and end.error not in KNOWN_ERRORS:
-                message = f"The engine raised {end.error} inside {attempt.task.path}."
+                message = (
+                    f"The engine raised {end.error} inside {attempt.task.path}.{_detail(record, end.error)}"
+                )
                 yield Violation(
                     "no-spurious-error",
                     end.error,
@@ -82,8 +84,15 @@ def _check_cause(record: Record, call: Call) -> Iterator[Violation]:
             "handler-absorbs-error", "raised anyway", call.returned_at, message, "no error", error, path
         )
     else:
-        message = f"The call raised ({error}), and nothing in the run gave it cause to."
+        message = (
+            f"The call raised ({error}), and nothing in the run gave it cause to.{_detail(record, error)}"
+        )
         yield Violation("no-spurious-error", str(error), call.returned_at, message, "no error", error)
+
+
+def _detail(record: Record, error: str | None) -> str:
+    said = record.trace.errors.get(error or "")
+    return f" It said {said}." if said else ""
 
 
 def _has_no_taker(attempt: Attempt) -> bool:

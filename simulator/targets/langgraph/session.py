@@ -9,14 +9,14 @@ from langgraph.types import Command
 
 from ....spec.errors import HarnessError
 from ....spec.scenario import Scenario
-from ....spec.trace import Request, Returned, Snapshot
+from ....spec.trace import KNOWN_ERRORS, Request, Returned, Snapshot
 from ...stage import Stage
 from ...virtual import Blocked, Livelock, World
 from . import release
 from .gates import GATES, SCOPE, Gates
 from .observe import Observer
 from .saver import GatedSaver
-from .translate import error_kind
+from .translate import describe_error, error_kind
 
 
 class LangGraphSession:
@@ -123,7 +123,10 @@ class LangGraphSession:
             return Returned("cancelled")
         if type(error) is release.GraphDrained:
             return Returned("drained")
-        return Returned("raised", error=error_kind(error))
+        kind = error_kind(error)
+        if kind not in KNOWN_ERRORS:
+            self.stage.errors.setdefault(kind, describe_error(error))
+        return Returned("raised", error=kind)
 
     def _config(self, checkpoint: int | None) -> dict[str, Any]:
         settings: dict[str, Any] = {"thread_id": "thread", GATES: self.gates, SCOPE: ""}

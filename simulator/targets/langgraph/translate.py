@@ -2,6 +2,8 @@
 
 import asyncio
 import concurrent.futures
+import re
+import traceback
 from typing import Any, cast
 
 from langgraph import errors, types
@@ -35,6 +37,17 @@ def error_kind(error: BaseException) -> str:
     if isinstance(error, RuntimeError) and "multiple pending interrupts" in str(error):
         return REFUSED
     return next((kind for cls, kind in _ERROR_KINDS if cls and isinstance(error, cls)), type(error).__name__)
+
+
+def describe_error(error: BaseException) -> str:
+    """Its text and the last place in LangGraph that it passed, with nothing that names this machine."""
+    text = re.sub(r" at 0x[0-9a-f]+", "", str(error).partition("\n")[0])[:200]
+    places = [
+        f", in {frame.f_code.co_name} of {frame.f_globals['__name__']}, line {line}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").startswith("langgraph.")
+    ]
+    return f"{text!r}{places[-1] if places else ''}"
 
 
 def to_signal(error: BaseException) -> Signal:
