@@ -14,6 +14,7 @@ from ...spec.features import features_of
 from ...spec.paths import task_path
 from ...spec.program import Program, subgraph_of
 from ...spec.trace import Called, Ended, Faulted, Request, Started, StateRead, Trace
+from ..terminal import printable
 from .bodies import Rigging
 from .calls import CallPrinter
 from .decisions import attempts_by_point
@@ -50,6 +51,7 @@ _FAULT_ERRORS = {
 # Real seconds. Several moves fit in a sleep, and many in a timeout.
 _FORCED_SECOND, _TIMEOUT, _LIMIT = 0.4, 1.5, 90
 _TRIES = 16
+_DIVIDER = "# " + " The graph and the calls ".center(76, "-")
 
 
 def assemble(replay: Replay) -> str:
@@ -103,7 +105,7 @@ class _Script:
         else:
             observation = observer.observe(self.good[-1] if len(self.good) == len(self.bad) else None)
         code = self._code(naming, observation)
-        definitions = [*helpers_for("\n".join(code), **self._settings()), *code]
+        definitions = [*helpers_for("\n".join(code), **self._settings()), _DIVIDER, *code]
         page: dict[str, Any] = {
             "message": "\n".join(map(prose, textwrap.wrap(self.violation.message, 96))),
             "account": self._account(),
@@ -147,7 +149,7 @@ class _Script:
             scenario, self.bad + self._spare_recovery(), self.order, dialect, rigging, raising, timed
         )
         lines = calls.print_calls(build, observation)
-        label = f"After call {len(self.bad)}, {observation.label}:"
+        label = printable(f"After call {len(self.bad)}, {observation.label}:")
         twin: list[str] = []
         expected = observation.expected
         if self.has_twin:

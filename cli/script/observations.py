@@ -71,7 +71,11 @@ class Observer:
         self.naming = naming
 
     def observe(self, good: Episode | None) -> Observation:
-        for found in (self._from_evidence(), self._rerun(good), self._from_difference(good) if good else ()):
+        for found in (
+            self._from_evidence(good),
+            self._rerun(good),
+            self._from_difference(good) if good else (),
+        ):
             for observation in found:
                 return observation
         raise TooPlain("nothing that a program can see of this call differs from the good run")
@@ -95,7 +99,7 @@ class Observer:
                     return Observation(f"{key} in {source}", self._value(source, key), None)
         raise TooPlain("the twins differ in nothing that a program can see")
 
-    def _from_evidence(self) -> Iterator[Observation]:
+    def _from_evidence(self, good: Episode | None) -> Iterator[Observation]:
         violation, event = self.violation, self.event
         clause, expected, observed = violation.clause, violation.expected, violation.observed
         if clause == "termination":
@@ -106,7 +110,9 @@ class Observer:
             yield Observation("the answer to the only question shown is refused", refused, False)
         elif isinstance(event, Returned) and clause in ("no-spurious-error", "handler-absorbs-error"):
             ending = self.bad.ending
-            yield Observation(f"the call {ending}", f"ending(result) == {literal(ending)}", False)
+            # A right engine may come to the same error by another way.
+            if not good or good.ending != ending:
+                yield Observation(f"the call {ending}", f"ending(result) == {literal(ending)}", False)
         elif isinstance(event, Returned) and clause == "failure-surfaces":
             raised = 'ending(result) not in ("returned", "raised GraphDrained")'
             yield Observation("the failure is raised to the caller", raised, True)

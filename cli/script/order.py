@@ -92,7 +92,10 @@ def plan_order(target: Target, trace: Trace, last_call: int, *, threads: bool) -
         ):
             order.failures[number] = faults
         else:
-            departures = [place for place, turn in enumerate(turns) if not turn.is_default]
+            # A move that is made together with the next one needs that one too.
+            departures = [
+                place + turn.move.together for place, turn in enumerate(turns) if not turn.is_default
+            ]
             order.forced[number] = turns[: max(departures, default=-1) + 1]
             order.widest = max([order.widest, *(len(turn.parked) for turn in turns)])
     return order
