@@ -75,7 +75,7 @@ def size(certificate: Certificate, finding: Finding) -> str:
     hits = counted(finding.hits, "hit")
     if certificate.saver:
         hits += f" through the {_INTERFACES[finding.reproduction.engine.split()[0]]} interface"
-    needs = filter(None, (counted(finding.nodes, "node"), finding.cause.describe_needs()))
+    needs = [counted(finding.nodes, "node"), *finding.cause.needs()]
     return f"{hits}. Needs {', '.join(needs)}."
 
 
