@@ -12,6 +12,7 @@ from ...simulator.application.schedule import (
     HOLD,
     KINDS,
     RELEASE,
+    SAVE_KINDS,
     Case,
     Label,
     Move,
@@ -34,7 +35,6 @@ _CALLS = {
     "resume": "the caller resumes",
 }
 _ENDINGS = {"interrupted": "stops at an interrupt", "stopped": "is cancelled"}
-_AT_SAVES = ("write", "written", "save", "saved")
 
 
 def tell(problem: Problem, case: Case, run: Run) -> str:
@@ -76,7 +76,7 @@ def _timeline(case: Case, run: Run) -> Iterator[tuple[bool, str]]:
             label: Label = event.detail
             if action := moved.get(label):
                 yield True, f"{_passing(label, run)}, {'early' if action == RELEASE else 'late'}"
-            elif label.kind not in _AT_SAVES:
+            elif label.kind not in SAVE_KINDS:
                 yield False, _passing(label, run)
         elif event.what == "fault":
             move: Move = event.detail[0]

@@ -83,6 +83,7 @@ class Explorer:
         budget, report = runs or DEFAULT_RUNS, self._report
         campaigns: list[Campaign] = []
         self._untried.append(())
+        self._judge.save_only_at_exit(True)
         while self._untried and self._sets_of_answers <= budget // _RUNS_PER_SET_OF_ANSWERS:
             baseline = self._judge.baseline(self._untried.popleft())
             self._sets_of_answers += 1
@@ -103,7 +104,7 @@ class Explorer:
         self._triage.take(baseline.plain, baseline, Case((), baseline.choices))
 
     def _try(self, scheduler: Scheduler, baseline: Baseline) -> None:
-        run = self._judge.harness.run(self._judge.script, scheduler, dict(baseline.choices))
+        run = self._judge.try_out(scheduler, baseline)
         self._triage.take(run, baseline)
         self._tally(run)
 

@@ -10,6 +10,7 @@ from ...simulator.application import frames
 from ...simulator.application.frozen import Typed
 from ...simulator.application.harness import Harness
 from ...simulator.application.run import Change, Run
+from ...simulator.application.scene import Scheduler
 from ...simulator.application.schedule import ABANDON, Case
 from ...simulator.application.schedulers import Replaying
 from ...simulator.application.script import Script, node_name
@@ -45,6 +46,7 @@ class Judge:
         self._baselines: dict[Choices, Baseline] = {}
         # The subjects on which the graph differs from itself.
         self.unsteady: set[str] = set()
+        self._lean_script: Script | None = None
 
     def change_script(self, script: Script) -> None:
         self.script = script
@@ -54,6 +56,16 @@ class Judge:
         return self.harness.run(
             self.script, Replaying(case.moves), dict(case.choices), watched=watched, shifted=shifted
         )
+
+    def try_out(self, scheduler: Scheduler, baseline: Baseline) -> Run:
+        """A run of the search. With no fault to come, saving each step is a third of its cost and changes nothing."""
+        script = self._lean_script if scheduler.is_calm and self._lean_script else self.script
+        return self.harness.run(script, scheduler, dict(baseline.choices))
+
+    def save_only_at_exit(self, wanted: bool) -> bool:
+        """Says whether that was so before."""
+        before, self._lean_script = self._lean_script, evolve(self.script, durability="exit") if wanted else None
+        return before is not None
 
     def baseline(self, choices: Choices) -> Baseline:
         if choices not in self._baselines:
@@ -161,7 +173,7 @@ class Judge:
 
     def _shifted(self, baseline: Baseline) -> Run:
         if baseline.shifted is None:
-            baseline.shifted = self.run(Case((), baseline.choices), watched=True, shifted=True)
+            baseline.shifted = self.run(baseline.plain.case, watched=True, shifted=True)
         return baseline.shifted
 
     def _diagnose(self, problem: Problem, run: Run, baseline: Baseline) -> Problem | None:

@@ -5,7 +5,7 @@ The budget is dealt round between lanes, so that none starves and a shallow bug 
 
 import math
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import cycle, islice
 
 from ...simulator.application.run import Run
 from ...simulator.application.scene import Scheduler
@@ -23,6 +23,8 @@ _POINTS = {
     ABANDON: "point to give up a turn",
 }
 _GROUPS_LISTED = 6
+# Runs that go to the orders of single steps before any lane gets another: enough for four tasks.
+_HEAD_START = 24
 
 
 class Campaign:
@@ -44,6 +46,10 @@ class Campaign:
 
     def schedulers(self) -> Iterator[Scheduler]:
         orders = self._every_order()
+        for scheduler in islice(orders, _HEAD_START):
+            yield scheduler
+            if self._orders.exhausted:
+                break
         lanes = [orders, self._sweep(), orders, self._delays(), self._interleave()]
         seeded = self._seeded()
         while lanes:

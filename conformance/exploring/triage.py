@@ -31,9 +31,11 @@ class Triage:
             watched = judge.run(case, watched=True)
             problems = judge.problems(watched, baseline)
             run.not_covered = watched.not_covered
-            for lost in () if watched.not_covered else suspicions:
-                if not any(each.subjects & lost.subjects for each in problems):
-                    self.note(judge.give_up_on(lost), Case((), baseline.choices), baseline.plain)
+            lost = [each for each in suspicions if not any(each.subjects & seen.subjects for seen in problems)]
+            # A node that reads its own checkpoints can tell a run that saves less, so that is given up first.
+            if lost and not watched.not_covered and not judge.save_only_at_exit(False):
+                for each in lost:
+                    self.note(judge.give_up_on(each), Case((), baseline.choices), baseline.plain)
         if case.moves and any(not self._known(each, watched) for each in problems):
             self.check_steadiness(baseline)
         for problem in problems:

@@ -119,7 +119,7 @@ class Driver:
         scene.parked.remove(gate)
         scene.clock.reach(gate.due)
         if fault is None:
-            scene.run.events.append(Event("gate", gate.label.task, gate.label))
+            scene.note_passing(gate.label)
         gate.wake(fault)
         self._settle()
         if scene.run.watched:

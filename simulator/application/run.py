@@ -67,9 +67,9 @@ class Run:
     watched: bool = False
     events: list[Event] = Factory(list[Event])
     attempts: list[Attempt] = Factory(list[Attempt])
-    # Every gate that was reached, with the faults that could have struck there.
+    # In a watched run, every gate that was reached, with the faults that could have struck there.
     gates: dict[Label, tuple[str, ...]] = Factory(dict[Label, tuple[str, ...]])
-    # In a watched run, where in the application each inner gate is.
+    # And where in the application each inner gate is.
     places: dict[Label, str] = Factory(dict[Label, str])
     moves: list[Move] = Factory(list[Move])
     choices: dict[str, Choice] = Factory(dict[str, Choice])

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Coroutine, Mapping
 from random import Random
 from threading import Thread
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar
 
 from attrs import define
 from greenlet import getcurrent
@@ -43,6 +43,11 @@ class Gate:
 
 
 class Scheduler(Protocol):
+    # The kinds of soft gate at which it may stop. The others are not even counted, unless the run is watched.
+    soft_kinds: frozenset[str]
+    # Whether the run will have no fault and no late save, so that nothing reads a checkpoint but a call's last.
+    is_calm: bool
+
     def stops_at(self, label: Label, faults: tuple[str, ...]) -> bool:
         """Whether to close this soft gate."""
         ...
@@ -88,6 +93,7 @@ class _Loop(FullLoop):
 
 class Scene(Hooks):
     loop_class = _Loop
+    process: Process
 
     def __init__(
         self,
@@ -121,10 +127,6 @@ class Scene(Hooks):
         self._counts: dict[tuple[str, str], int] = {}
         self._thread_strands: dict[object, Strand] = {}
 
-    @property
-    def process(self) -> Process:
-        return cast(Process, current_process())
-
     def strand(self) -> Strand:
         inherited = CURRENT.get() or self.root
         # LangChain's executors put a job in its submitter's context, which hides the job's own strand.
@@ -134,6 +136,10 @@ class Scene(Hooks):
     def log(self, event: Event) -> None:
         if not self.process.fibers.dying:
             self.run.events.append(event)
+
+    def note_passing(self, label: Label) -> None:
+        if self.run.watched:
+            self.run.events.append(Event("gate", label.task, label))
 
     def choose(self, key: str, among: int) -> int:
         """A choice that is the application's environment's to make. One key always gets one answer in a run."""
@@ -180,7 +186,10 @@ class Scene(Hooks):
         """None if the gate is open."""
         if self.process.fibers.dying:
             raise Killed
-        strand, run, about = self.strand(), self.run, KINDS[kind]
+        run, about = self.run, KINDS[kind]
+        if about.soft and kind not in self.scheduler.soft_kinds and not run.watched:
+            return None
+        strand = self.strand()
         key = (strand.path if task is None else task, kind)
         nth = self._counts.get(key, 0)
         self._counts[key] = nth + 1
@@ -189,12 +198,12 @@ class Scene(Hooks):
             faults = tuple(fault for fault in faults if fault != FAIL)
         if self.barred:
             faults = tuple([fault for fault in faults if fault not in self.barred])
-        run.gates[label] = faults
-        if run.watched and about.inner:
-            run.places[label] = frames.current_place()
+        if run.watched:
+            run.gates[label] = faults
+            run.places[label] = frames.current_place() if about.inner else ""
         if about.soft:
             if not self.scheduler.stops_at(label, faults):
-                run.events.append(Event("gate", label.task, label))
+                self.note_passing(label)
                 return None
             run.moves.append(Move(HOLD, label))
         return label, strand, faults
@@ -206,6 +215,9 @@ class Scene(Hooks):
         return strand.rng
 
     # What the World calls.
+
+    def process_started(self, process: Any) -> None:
+        self.process = process
 
     def new_clock(self) -> LateClock:
         return self.clock

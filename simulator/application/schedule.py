@@ -38,10 +38,10 @@ KINDS: dict[str, Kind] = {
     "save": Kind("saves a checkpoint", (CRASH,), soft=True),
     "saved": Kind("has saved a checkpoint", (CRASH,), soft=True),
 }
+SAVE_KINDS = frozenset({"write", "written", "save", "saved"})
 
 
-@frozen(cache_hash=True)
-class Label:
+class Label(NamedTuple):
     """`nth` counts this strand's gates of this kind over the whole run.
 
     `plan|search:2/1` is the second thing spawned by Send 2 to `search`, in the subgraph of `plan`.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ..choices import Choices
 from .scene import Gate
-from .schedule import HOLD, KINDS, RELEASE, Label, Move
+from .schedule import HOLD, KINDS, RELEASE, SAVE_KINDS, Label, Move
 from .strands import Strand
 
 
@@ -19,6 +19,8 @@ class Replaying:
         self._ranks = {move.gate: rank for rank, move in enumerate(moves) if move.action == RELEASE}
         self._held = {move.gate for move in moves if move.action == HOLD}
         self._faults = {move.gate: move.action for move in moves if move.is_fault}
+        self.soft_kinds = frozenset(label.kind for label in (*self._held, *self._faults))
+        self.is_calm = not self._faults and self.soft_kinds.isdisjoint(SAVE_KINDS)
 
     def stops_at(self, label: Label, faults: tuple[str, ...]) -> bool:
         return label in self._held or label in self._faults
@@ -102,6 +104,9 @@ class Forest:
 class InOrder:
     """Of strands that run side by side, takes one as far as it can go before it turns to another."""
 
+    soft_kinds = frozenset[str]()
+    is_calm = True
+
     def __init__(self, forest: Forest) -> None:
         self._forest = forest
         self._following: dict[Strand | None, Strand] = {}
@@ -132,7 +137,10 @@ class InOrder:
 class Interleaving:
     """May switch strands at every gate inside the application's code."""
 
+    is_calm = True
+
     def __init__(self, forest: Forest) -> None:
+        self.soft_kinds = frozenset(kind for kind, about in KINDS.items() if about.inner)
         self._forest = forest
 
     def stops_at(self, label: Label, faults: tuple[str, ...]) -> bool:
@@ -154,7 +162,9 @@ class Seeded:
         self._budget = choices.pick((0, 1, 1, 2, 2, 3)) if faults else 0
         self._fault_rate = 1.5 * self._budget / max(gates, 1)
         self._change_rate = choices.pick((1.0, 3 / max(gates, 1), 10 / max(gates, 1)))
-        self._late_saves = choices.pick((0, 0, 0.3))
+        self._late_saves = choices.pick((0, 0, 0.3)) if faults else 0
+        self.is_calm = not self._budget and not self._late_saves
+        self.soft_kinds = frozenset(KINDS) - (SAVE_KINDS if self.is_calm else frozenset[str]())
         self._priorities: dict[tuple[str, bool], float] = {}
         self._planned: dict[Label, str | None] = {}
 

@@ -4,7 +4,6 @@ All tasks go through two functions of its runner, which have kept their names si
 """
 
 import asyncio
-import dataclasses
 from collections.abc import AsyncIterator
 from importlib import import_module
 from typing import Any
@@ -34,25 +33,16 @@ def in_scene(process: Process) -> bool:
 def run_task(process: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
     if task.name == "__start__":
         return _real_run(task, *args, **kwargs)
-    gated = _GatedTask(process.hooks, task)
-    token = CURRENT.set(gated.strand)
-    try:
-        return _real_run(dataclasses.replace(task, proc=gated), *args, **kwargs)
-    finally:
-        CURRENT.reset(token)
+    with _GatedTask(process.hooks, task):
+        return _real_run(task, *args, **kwargs)
 
 
 async def _arun_task(task: Any, *args: Any, **kwargs: Any) -> Any:
     scene = current_scene()
     if scene is None or task.name == "__start__":
         return await _real_arun(task, *args, **kwargs)
-    gated = _GatedTask(scene, task)
-    outer = CURRENT.get()
-    CURRENT.set(gated.strand)
-    try:
-        return await _real_arun(dataclasses.replace(task, proc=gated), *args, **kwargs)
-    finally:
-        CURRENT.set(outer)
+    with _GatedTask(scene, task):
+        return await _real_arun(task, *args, **kwargs)
 
 
 TASKS.substitute(_runner, "arun_with_retry", _arun_task)
@@ -64,6 +54,9 @@ class _GatedTask:
     def __init__(self, scene: Scene, task: Any) -> None:
         self.scene = scene
         self.task = task
+        self.proc = task.proc
+        self.outer = CURRENT.get()
+        self.at_finish = False
         self.step: int = task.config["metadata"]["langgraph_step"]
         self.namespace, _, _ = task.config["configurable"]["checkpoint_ns"].rpartition("|")
         pushed = task.path[0] == "__pregel_push"
@@ -83,11 +76,19 @@ class _GatedTask:
         self.strand.attempt = None
         scene.task_paths[task.id] = self.strand.path
 
+    def __enter__(self) -> None:
+        CURRENT.set(self.strand)
+        object.__setattr__(self.task, "proc", self)
+
+    def __exit__(self, *_: object) -> None:
+        object.__setattr__(self.task, "proc", self.proc)
+        CURRENT.set(self.outer)
+
     def invoke(self, given: Any, config: Any) -> Any:
         self.scene.block("start")
         attempt = self._begin(given)
         try:
-            result = self.task.proc.invoke(given, config)
+            result = self.proc.invoke(given, config)
             self._returned(attempt)
             self.scene.block("finish")
         except BaseException as error:
@@ -101,9 +102,9 @@ class _GatedTask:
         attempt = self._begin(given)
         try:
             if streaming:
-                result = [chunk async for chunk in self.task.proc.astream(given, config)]
+                result = [chunk async for chunk in self.proc.astream(given, config)]
             else:
-                result = await self.task.proc.ainvoke(given, config)
+                result = await self.proc.ainvoke(given, config)
             self._returned(attempt)
             await self.scene.wait("finish")
         except BaseException as error:

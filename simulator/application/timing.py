@@ -27,7 +27,8 @@ class LateClock(Clock):
         on_move(epoch)
 
     def after(self, seconds: float) -> Due:
-        return Due(self.punctual + seconds, self.now + seconds)
+        # Rounded, so that the error in a deadline less the time does not decide between equal sleeps.
+        return Due(round(self.punctual + seconds, 7), self.now + seconds)
 
     def reach(self, due: Due) -> None:
         self.punctual = due.punctual

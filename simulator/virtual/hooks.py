@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from threading import Thread
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .clock import Clock
 from .fibers import Fibers, Wakeup
@@ -16,6 +16,9 @@ class Hooks:
 
     def new_clock(self) -> Clock:
         return Clock()
+
+    def process_started(self, process: Any) -> None:
+        """Called on entry, and again after each crash."""
 
     def sleep(self, fibers: Fibers, seconds: float) -> None:
         Wakeup(fibers).wait(seconds)

@@ -123,6 +123,7 @@ class World:
     def _start_process(self) -> None:
         self._process = process = Process(self._clock, self._hashes, self.callback_errors, self._hooks)
         patches.direct_to(process)
+        self._hooks.process_started(process)
         sys.set_asyncgen_hooks(process.generators.on_first_iteration, process.generators.on_abandoned)
 
     def _pause_collector(self, undo: ExitStack) -> None:
