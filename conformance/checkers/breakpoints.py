@@ -52,7 +52,7 @@ def _starts_at(call: Call, step: Step, is_first: bool) -> bool:
     if call.request.kind == "fork" or call.before.error:
         return is_first
     # An engine may store a Command as a checkpoint of its own, and run the waiting tasks from there.
-    moved = is_first and not step.previous and call.before.next and (call.request.values or call.request.goto)
+    moved = is_first and not step.previous and (call.request.values or call.request.goto)
     return call.request.kind == "resume" and (call.before.checkpoint == step.checkpoint or bool(moved))
 
 
