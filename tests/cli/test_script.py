@@ -76,8 +76,9 @@ def replay_data(data, tmp_path):
     return replay(tmp_path / "case.json")
 
 
-def without_version(script):
-    return re.sub(r"pregelsim \S+,", "pregelsim,", script)
+def code_of(script):
+    """All but the opening docstring, whose wording and versions may change with no harm."""
+    return script.partition('\n"""\n')[2]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -88,7 +89,7 @@ def test_a_defect_replays_and_its_script_fails_on_plain_langgraph(name, exit_sta
     assert (violation.clause, violation.symptom) == (data["clause"], data["symptom"])
     script = (DEFECTS / f"{name}.py").read_text(encoding="utf-8")
     again = f"write it again: pregelsim replay {name}.json --script {name}.py"
-    assert without_version(export_script(replayed)) == without_version(script), again
+    assert code_of(export_script(replayed)) == code_of(script) != "", again
     assert exit_status(script) == 1
 
 
@@ -264,7 +265,7 @@ def test_the_command_writes_a_script(pregelsim, tmp_path):
     result = pregelsim("replay", DEFECTS / "failed-router-loses-route.json", "--script", "bug.py")
     assert (result.returncode, result.stderr) == (1, "")
     written = (tmp_path / "bug.py").read_text(encoding="utf-8")
-    assert without_version(written) == without_version((DEFECTS / "failed-router-loses-route.py").read_text())
+    assert code_of(written) == code_of((DEFECTS / "failed-router-loses-route.py").read_text())
 
 
 def test_the_command_says_why_there_is_no_script(pregelsim, tmp_path):

@@ -1,4 +1,5 @@
-"""The call raised (TypeError), and nothing in the run gave it cause to.
+"""The call raised (TypeError), and nothing in the run gave it cause to. It said 'No synchronous
+function provided to \"None\".', in invoke of langgraph._internal._runnable, line 407.
 
 The rule (no-spurious-error, MUST): A call raises only for a cause: a task's unhandled failure,
 a failed save, a timeout, conflicting writes, the recursion limit or an ambiguous answer.

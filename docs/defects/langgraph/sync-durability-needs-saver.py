@@ -1,4 +1,6 @@
-"""The call raised (AttributeError), and nothing in the run gave it cause to.
+"""The call raised (AttributeError), and nothing in the run gave it cause to. It said
+\"'SyncPregelLoop' object has no attribute '_put_checkpoint_fut'\", in stream of
+langgraph.pregel.main, line 3147.
 
 The rule (no-spurious-error, MUST): A call raises only for a cause: a task's unhandled failure,
 a failed save, a timeout, conflicting writes, the recursion limit or an ambiguous answer.
