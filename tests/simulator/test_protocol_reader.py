@@ -2,9 +2,13 @@
 
 import json
 import random
+import re
+import subprocess
 import sys
 from collections import Counter
 from importlib.resources import files
+from itertools import chain
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -163,3 +167,14 @@ def test_the_schema_accepts_real_lines_and_refuses_others(conversations):
     assert len(by_shape) > 20
     assert not validator.is_valid({"turn": 1, "events": [{"type": "done"}]})
     assert not validator.is_valid({"turn": 1, "events": [], "extra": 1})
+
+
+def test_the_manual_shows_what_the_served_reference_says():
+    page = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text()
+    sent, received = (re.findall(f"^{arrow} (.*\n)", page, re.MULTILINE) for arrow in "><")
+    served = subprocess.run(SERVED, input="".join(sent), capture_output=True, text=True, check=True)
+    assert served.stdout.splitlines(keepends=True)[1:] == received != []
+    schema = generate_schema()
+    jsonschema.validate(json.loads(re.search("```json\n(.*)", page)[1]), schema)
+    tags = [each["properties"].get("type", {}).get("enum", []) for each in schema["$defs"].values()]
+    assert [tag for tag in chain(*tags) if f"`{tag}`" not in page] == []

@@ -1,4 +1,4 @@
-// At the recursion limit, the checkpoints stream leaves out the last checkpoint, which is stored.
+// At the recursion limit or an `interruptAfter`, the checkpoints stream leaves out the last checkpoint.
 import assert from "node:assert/strict";
 import { Annotation, MemorySaver, START, StateGraph } from "@langchain/langgraph";
 

@@ -1,4 +1,4 @@
-// When a subgraph pauses, the failure of its save is not raised.
+// When a subgraph pauses or sends a Command to its parent, the failure of its save is not raised.
 import assert from "node:assert/strict";
 import { Annotation, MemorySaver, START, StateGraph, interrupt } from "@langchain/langgraph";
 
