@@ -22,9 +22,9 @@ from installs import pregelsim_json, python_with
 
 from pregelsim.conformance.engines import find_engine
 from pregelsim.conformance.files import Reproduction, write_file
-from pregelsim.conformance.findings import Triage
 from pregelsim.conformance.fuzzing import rare_collections
 from pregelsim.conformance.seeds import Search, summarise_seed
+from pregelsim.conformance.triage import Triage
 
 SHARES = {"langgraph": 0.8, "langgraph-sync": 0.2}
 
@@ -39,11 +39,13 @@ class Sighting:
 
 def search(engine: str, first_seed: int, seconds: float) -> dict[int, Sighting]:
     target, options, began = find_engine(engine), Search(engine), time.process_time()
-    triage = Triage(target, options, None, lambda _cause, _runs: None)
+    triage = Triage(target, options)
     sightings: dict[int, Sighting] = {}
     for seed in count(first_seed):
         if time.process_time() - began > seconds:
-            print(f"{engine}: {seed - first_seed:,} seeds, {len(triage.findings)} findings", flush=True)
+            print(
+                f"{engine}: {seed - first_seed:,} seeds, {len(triage.grouping.findings)} findings", flush=True
+            )
             break
         for hit in summarise_seed(target, options, seed).hits:
             finding = triage.take(seed, hit)

@@ -41,6 +41,10 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "symptom": finding.cause.symptom,
         "needs": sorted(finding.cause.features),
         "message": finding.reproduction.message,
+        "variants": [
+            {"clause": each.clause, "symptom": each.symptom, "seed": each.seed}
+            for each in finding.variants.values()
+        ],
     }
 
 
@@ -58,6 +62,8 @@ def print_findings(
         console.print(Padding(printable(finding.reproduction.message), (0, 2), expand=False))
         if needs := ", ".join(finding.cause.needs()):
             console.print(Padding(f"Needs {needs}.", (0, 2), style="dim", expand=False))
+        if others := ", ".join(f"{each.clause} (seed {each.seed})" for each in finding.variants.values()):
+            console.print(Padding(f"Taken for the same bug: {others}.", (0, 2), style="dim", expand=False))
         for words in ((finding.file, *file_options), (finding.seed, *seed_options)):
             console.print(f"  {command_line('replay', *words)}", style="cyan", soft_wrap=True)
         console.print()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ..simulator.application.script import Answer
     from ..spec.errors import BadInput, HarnessError
+    from .blocks import seed_tests
     from .certification import Certificate, certify, clause_tests
     from .exploring.api import explore
     from .exploring.checks import Outcome
@@ -37,6 +38,7 @@ __all__ = [
     "explore",
     "fuzz",
     "replay",
+    "seed_tests",
 ]
 
 _HOMES = {
@@ -57,6 +59,7 @@ _HOMES = {
     "explore": ".exploring.api",
     "fuzz": ".fuzzing",
     "replay": ".replaying",
+    "seed_tests": ".blocks",
 }
 
 

@@ -1,7 +1,5 @@
-"""From a failing seed to a finding: shrunk, grouped by cause and written down."""
+"""Findings: one for each cause, each with its file."""
 
-from collections.abc import Callable
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
@@ -9,14 +7,11 @@ from typing import Literal
 from attrs import define, field
 from xxhash import xxh3_64_hexdigest
 
-from ..simulator.generate import GENERATOR_VERSION
 from ..simulator.target import Target
 from ..spec.clauses import CLAUSES, Level
 from ..spec.program import count_nodes
-from .causes import Cause, cause_of
-from .files import FORMAT, Reproduction, write_file
-from .reduction import Shrunk, recurrence, shrink_hit
-from .seeds import Search
+from .causes import Cause
+from .files import Reproduction, write_file
 
 
 @define
@@ -49,81 +44,48 @@ def versions_of(target: Target) -> dict[str, str]:
     return {"pregelsim": version("pregelsim"), **target.versions()}
 
 
-@define
-class Triage:
-    """Takes hits in seed order, so that what it finds does not depend on how the search was spread."""
+def write_finding(out: Path, reproduction: Reproduction) -> Path:
+    path = _path_for(out, reproduction)
+    write_file(path, reproduction)
+    return path
 
-    target: Target
-    search: Search
-    out: Path | None
-    # Called with the number of runs so far, while a hit is being shrunk.
-    on_shrink: Callable[[Cause, int], None]
+
+def _path_for(out: Path, reproduction: Reproduction) -> Path:
+    # Named by its content, so that no finding can overwrite a different one.
+    return out / f"{reproduction.clause}-{xxh3_64_hexdigest(repr(reproduction).encode())[:10]}.json"
+
+
+@define
+class Grouping:
+    out: Path | None = None
     findings: list[Finding] = field(factory=list[Finding])
     # Only these are ours to remove, when a smaller case takes their place.
     _created: set[Path] = field(factory=set[Path], init=False)
 
-    def accept(self, known: Reproduction) -> bool:
-        """Take in a baseline's finding. False if it no longer reproduces, and so must not excuse anything."""
-        cause = cause_of(known.clause, known.symptom, known.case)
-        if not recurrence(self.target, self.search, known.case, cause):
-            return False
-        self.findings.append(Finding(cause, known, None, accepted=True))
-        return True
-
-    def is_new(self, hit: Cause) -> bool:
-        return self._explaining(hit) is None
-
-    def take(self, seed: int, hit: Cause, shrunk: Shrunk | None = None) -> Finding:
-        """A new hit is shrunk here, unless that has been done elsewhere."""
-        finding = self._explaining(hit) or self._file(
-            seed, hit, shrunk or shrink_hit(self.target, self.search, seed, hit, partial(self.on_shrink, hit))
-        )
-        finding.hits += 1
-        finding.seed = seed if finding.seed is None else finding.seed
-        return finding
-
-    def _explaining(self, hit: Cause) -> Finding | None:
+    def explaining(self, hit: Cause) -> Finding | None:
         for finding in self.findings:
             if any(cause.explains(hit) for cause in (finding.cause, *finding.variants)):
                 return finding
         return None
 
-    def _file(self, seed: int, hit: Cause, shrunk: Shrunk) -> Finding:
-        cause = shrunk.cause
-        if known := self._explaining(cause):
+    def add(self, cause: Cause, reproduction: Reproduction) -> Finding:
+        """The finding that this shrunk case belongs to, which may be a new one."""
+        if known := self.explaining(cause):
             return known
-        reproduction = Reproduction(
-            format=FORMAT,
-            clause=hit.clause,
-            symptom=hit.symptom,
-            message=shrunk.message,
-            engine=self.search.engine,
-            versions=versions_of(self.target),
-            seed=seed,
-            generator=GENERATOR_VERSION,
-            scenario=shrunk.case.scenario,
-            schedule=shrunk.case.schedule,
-        )
         known = next((each for each in self.findings if each.cause.covers(cause)), None)
         if known and (known.accepted or not cause.explains(known.cause)):
             known.variants[cause] = reproduction
             return known
-        finding = Finding(cause, reproduction, seed, file=self._write(reproduction))
+        finding = Finding(cause, reproduction, reproduction.seed)
+        if self.out:
+            if not (path := _path_for(self.out, reproduction)).exists():
+                self._created.add(path)
+            finding.file = write_finding(self.out, reproduction)
         # A case that needs less than a known one shows that the known one was not shrunk all the way.
         for wider in [each for each in self.findings if cause.covers(each.cause) and not each.accepted]:
             self._absorb(finding, wider)
         self.findings.append(finding)
         return finding
-
-    def _write(self, reproduction: Reproduction) -> Path | None:
-        if self.out is None:
-            return None
-        # Named by its content, so that no finding can overwrite a different one.
-        path = self.out / f"{reproduction.clause}-{xxh3_64_hexdigest(repr(reproduction).encode())[:10]}.json"
-        if not path.exists():
-            self._created.add(path)
-        write_file(path, reproduction)
-        return path
 
     def _absorb(self, finding: Finding, wider: Finding) -> None:
         self.findings.remove(wider)

@@ -18,8 +18,9 @@ from ..spec.validation import validate_program
 from .causes import Cause
 from .engines import find_engine
 from .files import FORMAT, Baseline, Reproduction, prepare_folder, read_baseline, read_graph, write_file
-from .findings import Finding, Triage, versions_of
+from .findings import Finding, Grouping, versions_of
 from .seeds import Search, require_support
+from .triage import Triage
 from .workers import Lost, run_seeds
 
 DEFAULT_RUNS = 1_000
@@ -71,7 +72,7 @@ def fuzz(
     Shard `(i, n)` takes every nth of those seeds, from the ith. Reproduction files are written to
     `out`. With `accept`, the `baseline` file is rewritten to hold all findings that reproduce.
     """
-    _check_options(seed, runs, seconds, jobs, shard, baseline, accept)
+    check_options(seed, runs, seconds, jobs, shard, baseline, accept)
     began = time.perf_counter()
     target = find_engine(engine)
     search = Search(engine, load_graph(graph), use_reference)
@@ -85,7 +86,7 @@ def fuzz(
         report.shrinking = hit, spent
         on_progress(report)
 
-    triage = Triage(target, search, Path(out) if out else None, on_shrink, report.findings)
+    triage = Triage(target, search, Grouping(Path(out) if out else None, report.findings), on_shrink)
     known = (
         read_baseline(Path(baseline)).accepted if baseline and (not accept or Path(baseline).exists()) else ()
     )
@@ -145,14 +146,14 @@ def _accept_all(report: Report, path: Path, known: tuple[Reproduction, ...]) -> 
         finding.accepted = True
 
 
-def _check_options(
-    seed: int | None,
-    runs: int | None,
-    seconds: float | None,
-    jobs: int | None,
-    shard: tuple[int, int],
-    baseline: StrPath | None,
-    accept: bool,
+def check_options(
+    seed: int | None = None,
+    runs: int | None = None,
+    seconds: float | None = None,
+    jobs: int | None = None,
+    shard: tuple[int, int] = (1, 1),
+    baseline: StrPath | None = None,
+    accept: bool = False,
 ) -> None:
     rules = (
         (runs is None or seconds is None, "give a number of runs or a time, not both"),

@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
 from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
@@ -57,11 +58,18 @@ def run_seeds(
         result = summarise_seed(target, search, seed)
         done, spent = done + 1, spent + time.perf_counter()
         yield result, {}
+    with worker_pool(workers) as pool:
+        yield from _Foreman(pool, workers, search, seeds, is_new, done, spent).outcomes()
+
+
+@contextmanager
+def worker_pool(workers: int) -> Generator[ProcessPool]:
+    """Ctrl-C is left to the main process, which stops the workers as it leaves."""
     # A forked worker has the engine imported already.
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     pool = ProcessPool(workers, 0, signal.signal, (signal.SIGINT, signal.SIG_IGN), context)
     try:
-        yield from _Foreman(pool, workers, search, seeds, is_new, done, spent).outcomes()
+        yield pool
     finally:
         pool.stop()
         pool.join()

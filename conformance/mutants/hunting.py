@@ -8,11 +8,12 @@ from ...simulator.schedulers.replay import ReplayScheduler
 from ...simulator.target import Target
 from ..causes import Cause, cause_of, cut_at
 from ..files import Reproduction
-from ..findings import Finding, Triage
+from ..findings import Finding
 from ..fuzzing import fuzz
 from ..judge import judge
 from ..reduction import matching
 from ..seeds import Search, run_seed
+from ..triage import Triage
 from . import MUTANTS, mutant_target
 
 # Every mutant has to be caught within this many seeds.
@@ -28,9 +29,7 @@ class Catch:
     hit: Cause
 
     def shrunk(self) -> Finding:
-        triage = Triage(self.target, self.search, None, lambda _cause, _runs: None)
-        triage.take(self.seed, self.hit)
-        return triage.findings[0]
+        return Triage(self.target, self.search).take(self.seed, self.hit)
 
 
 def told_apart(names: Sequence[str], runs: int = MAX_SEEDS) -> dict[str, Finding]:
