@@ -25,7 +25,7 @@ def resume_reruns_the_step(real: Real[list[Task]], tasks: list[Task], *rest: Any
     return tasks
 
 
-@mutant("finished-not-rerun", "ran again", phase("commit"))
+@mutant("finished-not-rerun", "ran again, having written nothing", phase("commit"))
 def silent_task_leaves_no_record(real: Real[Writes], *arguments: Any) -> Writes:
     """There is no NO_WRITES marker, so a task that wrote nothing looks as if it had never run."""
     return [write for write in real(*arguments) if write[0] != NO_WRITES]

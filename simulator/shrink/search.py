@@ -8,6 +8,7 @@ from ...spec.errors import BadInput
 from ...spec.schedule import Case
 from ...spec.validation import validate_scenario
 from . import calls, graphs, moves
+from .cost import is_affordable
 
 T = TypeVar("T", bound=Hashable)
 # Gives variants that are each strictly simpler, the most promising first.
@@ -42,7 +43,11 @@ def shrink(
 ) -> Case:
     """`keep_names` is for a graph that the user wrote, whose names mean something."""
     passes = _PASSES if keep_names else (*_PASSES, graphs.plain_names, graphs.sort_nodes)
-    return reduce(case, passes, still_fails, is_valid=_is_valid, max_runs=max_runs)
+
+    def is_worth_a_run(variant: Case) -> bool:
+        return _is_valid(variant) and is_affordable(variant.scenario, case.scenario)
+
+    return reduce(case, passes, still_fails, is_valid=is_worth_a_run, max_runs=max_runs)
 
 
 def reduce(

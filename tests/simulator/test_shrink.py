@@ -78,6 +78,19 @@ def test_a_recursion_limit_comes_down_with_the_chain_that_overruns_it():
     assert len(shrunk.program.nodes) <= 4
 
 
+def test_a_loop_of_sends_is_never_made_endless():
+    again = Route(sends=("split", "split"), while_key="notes", below=3)
+    case = Case(
+        Scenario(
+            Program(KEYS, (Node("split", writes=WRITES, router=Router((again,))),), ("split",)),
+            recursion_limit=8,
+        )
+    )
+    tasks = []
+    shrink(case, lambda each: tasks.append(judge(ReferenceTarget(), each.scenario, ReplayScheduler()).tasks))
+    assert 0 < max(tasks) < 100
+
+
 def test_where_any_stream_will_do_it_ends_on_the_same_one():
     cases = [Case(evolve(PAUSED.scenario, streams=(mode,))) for mode in ("tasks", "custom", "values")]
     shrunk = {shrink(case, lambda each: bool(each.scenario.streams)) for case in cases}
