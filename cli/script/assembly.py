@@ -149,7 +149,9 @@ class _Script:
             scenario, self.bad + self._spare_recovery(), self.order, dialect, rigging, raising, timed
         )
         lines = calls.print_calls(build, observation)
-        label = printable(f"After call {len(self.bad)}, {observation.label}:")
+        label = printable(
+            f"After call {len(self.bad)}, {observation.label}{', against twin()' * self.has_twin}:"
+        )
         twin: list[str] = []
         expected = observation.expected
         if self.has_twin:

@@ -336,6 +336,10 @@ class Observer:
         yield from aspects.get(violation.symptom, ())
         for aspect in ("outcome", "tasks run", "tasks' inputs", "next tasks", "questions"):
             yield from aspects[aspect]
+        if isinstance(self.event, Asked) and violation.observed == "asked again":
+            probe = Probe(point_of(self.event.who.task), "answer", question_of(self.event.question))
+            answer = violation.expected
+            yield Observation(f"{probe.subject} gets {answer!r}", f"{literal(answer)} in seen", True, probe)
 
     def _points(self, good: Episode) -> list[str]:
         started = [*good.all(Started), *self.bad.all(Started)]

@@ -167,7 +167,7 @@ def main(expected):
     state = graph.get_state(config)
 
     observed = value(state.values, "log")
-    report("After call 1, log in state.values:", expected, observed)
+    report("After call 1, log in state.values, against twin():", expected, observed)
 
 
 main(twin())
