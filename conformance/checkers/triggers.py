@@ -78,8 +78,10 @@ def _plan_after(
     level: Level, outputs: list[Output], before: _Waiting | None, joins: dict[str, list[int]]
 ) -> _Plan:
     program = level.program
-    sends = [send for output in outputs for route in output.routes for send in route.sends]
-    nodes = {name for output in outputs for route in output.routes for name in route.to}
+    # A command to the parent names the parent's nodes, even on an engine that lets its subgraph go on.
+    routes = [route for output in outputs for route in output.routes if not route.to_parent]
+    sends = [send for route in routes for send in route.sends]
+    nodes = {name for route in routes for name in route.to}
     if program.style == "pregel":
         written = {key for output in outputs for key in output.writes}
         waits = {key for key, kind in level.kinds.items() if kind in ("after_finish", "barrier")}
