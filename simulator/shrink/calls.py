@@ -47,12 +47,20 @@ def lower_limit(case: Case) -> Iterator[Case]:
 
 
 def drop_ops(case: Case) -> Iterator[Case]:
-    script = case.scenario.script
-    for place in reversed(range(len(script))):
-        shorter = evolve(case, scenario=evolve(case.scenario, script=replaced(script, place)))
-        yield relabel(shorter, lambda gate, place=place: None if gate.op == place else _moved_up(gate, place))
+    for place in reversed(range(len(case.scenario.script))):
+        yield without_op(case, place)
         if place and any(move.gate.op == place and move.action != "release" for move in case.schedule):
-            yield relabel(shorter, lambda gate, place=place: _moved_up(gate, place - 1))
+            yield without_op(case, place, keep_moves=True)
+
+
+def without_op(case: Case, place: int, *, keep_moves: bool = False) -> Case:
+    """With `keep_moves`, the op's moves pass to the op before it."""
+
+    def moved_up(gate: Label) -> Label | None:
+        return gate._replace(op=gate.op - (gate.op >= place)) if keep_moves or gate.op != place else None
+
+    shorter = evolve(case.scenario, script=replaced(case.scenario.script, place))
+    return relabel(evolve(case, scenario=shorter), moved_up)
 
 
 def simplify_ops(case: Case) -> Iterator[Case]:
@@ -67,7 +75,3 @@ def simplify_ops(case: Case) -> Iterator[Case]:
         replaced(script, at, Answer()) for at, op in enumerate(script) if not isinstance(op, Answer | Resume)
     ]
     return (evolve(case, scenario=evolve(case.scenario, script=variant)) for variant in variants)
-
-
-def _moved_up(gate: Label, removed: int) -> Label:
-    return gate._replace(op=gate.op - (gate.op > removed))

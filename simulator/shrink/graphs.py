@@ -1,6 +1,7 @@
 """Simpler programs."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 from attrs import evolve, fields
@@ -23,10 +24,12 @@ from ...spec.program import (
     programs_in,
     subgraph_of,
 )
+from ...spec.scenario import Answer, Resume
 from ...spec.schedule import Case, Label
+from .calls import without_op
 from .moves import relabel, with_earlier_gates
 from .surgery import at_each_level, distinct, successors, with_program, without_key, without_nodes
-from .trees import edit_all, edit_one, replaced, toward_defaults, without_runs
+from .trees import edit_all, edit_one, renamed, replaced, toward_defaults, without_runs
 
 _TRIMMINGS = ("retries", "defer", "cached", "timeout", "sync", "stray_write", "handler")
 
@@ -50,6 +53,8 @@ def strip_nodes(case: Case) -> Iterator[Case]:
 def drop_nodes(case: Case) -> Iterator[Case]:
     def fewer(program: Program) -> Iterator[Program]:
         names = tuple(node.name for node in program.nodes)
+        # Branches that have to keep in step only get shorter together.
+        yield without_nodes(program, set(program.entry), bridge=True)
         for kept in without_runs(names):
             yield without_nodes(program, set(names) - set(kept), bridge=False)
             yield without_nodes(program, set(names) - set(kept), bridge=True)
@@ -68,6 +73,16 @@ def drop_actions(case: Case) -> Iterator[Case]:
 
     for program in edit_one(case.scenario.program, fewer):
         yield from _or_fewer_calls(with_program(case, program))
+
+
+def drop_questions(case: Case) -> Iterator[Case]:
+    """With a question gone, the later ops only keep their meaning if its answers go too."""
+    script = case.scenario.script
+    answers = [place for place, op in enumerate(script[:-1]) if isinstance(op, Answer | Resume)]
+    for smaller in chain(drop_nodes(case), drop_actions(case)) if answers else ():
+        for gone, place in enumerate(answers[:2]):
+            smaller = without_op(smaller, place - gone)
+            yield smaller
 
 
 def simplify_fields(case: Case) -> Iterator[Case]:
@@ -140,8 +155,9 @@ def plain_names(case: Case) -> Iterator[Case]:
         parts = [segment.partition(":") for segment in task.split("|")]
         return "|".join(new.get(name, name) + colon + rest for name, colon, rest in parts)
 
-    renamed = edit_all(case.scenario, lambda part: new.get(part, part) if isinstance(part, str) else part)
-    yield relabel(evolve(case, scenario=renamed), lambda gate: gate._replace(task=path(gate.task)))
+    yield relabel(
+        evolve(case, scenario=renamed(case.scenario, new)), lambda gate: gate._replace(task=path(gate.task))
+    )
 
 
 def sort_nodes(case: Case) -> Iterator[Case]:

@@ -35,6 +35,7 @@ _PASSES: tuple[Pass[Case], ...] = (
     moves.simplify_faults,
     moves.restage_fault,
     graphs.inline,
+    graphs.drop_questions,
 )
 
 

@@ -1,11 +1,12 @@
 """Edits that apply to any tree of attrs classes and tuples."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar, cast
 
 import attrs
 
 T = TypeVar("T")
+_TEXT = (str, str | None, tuple[str, ...])
 
 
 def without_runs(items: tuple[T, ...]) -> Iterator[tuple[T, ...]]:
@@ -42,6 +43,24 @@ def edit_all(tree: T, edit: Callable[[Any], Any]) -> T:
         fields = attrs.fields(type(tree))
         return edit(type(tree)(*[edit_all(getattr(tree, field.name), edit) for field in fields]))
     return edit(tree)
+
+
+def renamed(tree: T, new: Mapping[str, str]) -> T:
+    """A field of fixed words is left alone, since a node may be called "last" or "sync" too."""
+
+    def rename(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(rename, cast(tuple[Any, ...], value)))
+        return new.get(value, value) if isinstance(value, str) else value
+
+    def edit(part: Any) -> Any:
+        cls: Any = part.__class__
+        if not attrs.has(cls):
+            return part
+        free = [field.name for field in attrs.fields(attrs.resolve_types(cls)) if field.type in _TEXT]
+        return attrs.evolve(part, **{name: rename(getattr(part, name)) for name in free})
+
+    return edit_all(tree, edit)
 
 
 def toward_defaults(part: Any) -> Iterator[Any]:

@@ -48,6 +48,20 @@ def test_all_that_does_not_matter_goes():
     assert shrink(PAUSED, RERUNS) == Case(Scenario(program))
 
 
+def test_branches_that_keep_in_step_are_shortened_together():
+    nodes = Node("a", edges=("c",)), Node("b", edges=("d",)), Node("c", (Ask(),)), Node("d")
+    case = Case(Scenario(Program(KEYS, nodes, ("a", "b"))))
+    assert shrink(case, RERUNS) == shrink(PAUSED, RERUNS)
+
+
+def test_a_question_goes_together_with_its_answer():
+    nodes = Node("a", (Ask(),), edges=("b",)), Node("b", (Ask(), Ask()))
+    script = (Invoke(), Answer(), Answer(), Answer(repeat=True))
+    case = Case(Scenario(Program(KEYS, nodes, ("a",)), script, finishes=False))
+    shrunk = shrink(case, breaks("repeated-answer-is-taken", "stale-answer-ignored")).scenario
+    assert (len(shrunk.program.nodes), shrunk.script) == (1, (Invoke(), Answer(), Answer(repeat=True)))
+
+
 def test_a_users_names_are_kept():
     program = shrink(PAUSED, RERUNS, keep_names=True).scenario.program
     assert ([node.name for node in program.nodes], program.keys) == (["approve", "work"], (Key("notes"),))
