@@ -17,7 +17,6 @@ from .files import Reproduction, prepare_folder, read_baseline
 from .files.codec import from_data, to_text
 from .findings import Finding, Grouping
 from .fuzzing import StrPath, check_options, load_graph, rare_collections
-from .plugin import FINDING
 from .seeds import Search, require_support, summarise_seed
 from .triage import Triage
 
@@ -53,7 +52,7 @@ def seed_tests(
         found = _search(get_triage(), seeds)
         for finding, hits in found:
             # As text, which is all that crosses to a remote controller unchanged.
-            request.node.user_properties.append((FINDING, f"[{hits}, {to_text(finding.reproduction)}]"))
+            request.node.user_properties.append(("pregelsim", f"[{hits}, {to_text(finding.reproduction)}]"))
         if musts := [finding for finding, _ in found if finding.level == "MUST"]:
             pytest.fail(
                 "\n".join(f"{each.clause}: {each.reproduction.message}" for each in musts), pytrace=False

@@ -4,9 +4,6 @@ from typing import Any
 
 import pytest
 
-# The user property under which a block of seeds hands in each finding.
-FINDING = "pregelsim-finding"
-
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("pregelsim", "exploring LangGraph graphs")
@@ -23,7 +20,7 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
         value
         for report in reports
         for name, value in getattr(report, "user_properties", ())
-        if name == FINDING
+        if name == "pregelsim"
     ]
     if handed_in:
         from .blocks import summarise_blocks
@@ -34,7 +31,7 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
 
 @pytest.fixture
 def explore(request: pytest.FixtureRequest, tmp_path: Any) -> Any:
-    """`pregelsim.conformance.explore`, which here fails the test on a finding, and tries it first next time."""
+    """`pregelsim.conformance.explore`, which here fails on a finding, and tries it first next time."""
     from .exploring.in_pytest import InPytest
 
     return InPytest(request, tmp_path)

@@ -55,8 +55,7 @@ def scenario_with(choices: Choices, on: frozenset[str], program: Program | None 
 
 
 def _fault_plan(choices: Choices, on: frozenset[str]) -> FaultPlan:
-    timed = "step-timeout" in on or "node-timeout" in on
-    kinds = tuple[Fault, ...]([kind for kind in _FAULTS if (timed if kind == "stall" else kind in on)])
+    kinds = tuple[Fault, ...]([kind for kind in _FAULTS if kind in on])
     if not kinds or not choices.chance(0.7):
         return FaultPlan()
     return FaultPlan(kinds, choices.pick((1, 1, 2, 3)), choices.pick((2, 3, 5, 9)))

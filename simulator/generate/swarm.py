@@ -102,6 +102,8 @@ def choose_features(choices: Choices, supported: frozenset[str]) -> frozenset[st
             on.add(choices.pick(bases))
     if "retry" in on:
         on.add("retry-list")
+    if not on.isdisjoint(_BUILDS_ON["stall"]):
+        on.add("stall")
     return usable(on, supported)
 
 
