@@ -199,10 +199,17 @@ class _Script:
     def _graph_options(self) -> dict[str, Code]:
         options: dict[str, Code] = {}
         if self.scenario.saver != "none":
-            options["checkpointer"] = Code("Saver()" if self.scenario.saver == "slow" else "InMemorySaver()")
+            options["checkpointer"] = call(self._saver())
         if "cache" in self.features:
             options["cache"] = Code("InMemoryCache()")
         return options
+
+    def _saver(self) -> str:
+        if self.scenario.saver == "slow":
+            return "Saver"
+        # A simulated save never starts before LangGraph next waits, and a real one may. That shows
+        # only in the channels that change in place.
+        return "LateSaver" if self.features & {"accumulate", "join", "barrier"} else "InMemorySaver"
 
     def _settings(self) -> dict[str, Any]:
         """What the helpers' template asks about."""

@@ -30,6 +30,14 @@ from langgraph.types import Command, interrupt
 seen = []
 
 
+class LateSaver(InMemorySaver):
+    """Like a database, it does not read a checkpoint in the instant that it is handed one."""
+
+    async def aput(self, *arguments):
+        await asyncio.sleep(0)
+        return super().put(*arguments)
+
+
 def report(label, expected, observed):
     print(f"{label}\n  expected: {expected!r}\n  observed: {observed!r}")
     leave(0 if observed == expected else 1)
@@ -59,7 +67,7 @@ def build():
     builder.add_edge("b", "c")
     builder.add_edge("b", "b")
     builder.add_edge(["b", "c"], "a")
-    return builder.compile(checkpointer=InMemorySaver())
+    return builder.compile(checkpointer=LateSaver())
 
 
 async def main():

@@ -35,6 +35,14 @@ def value(values, key):
     return None if found == [] else found
 
 
+class LateSaver(InMemorySaver):
+    """Like a database, it does not read a checkpoint in the instant that it is handed one."""
+
+    async def aput(self, *arguments):
+        await asyncio.sleep(0)
+        return super().put(*arguments)
+
+
 def report(label, expected, observed):
     print(f"{label}\n  expected: {expected!r}\n  observed: {observed!r}")
     leave(0 if observed == expected else 1)
@@ -69,7 +77,7 @@ def build():
     builder.add_edge(START, "c")
     builder.add_edge("a", "d")
     builder.add_edge("c", "b")
-    return builder.compile(checkpointer=InMemorySaver())
+    return builder.compile(checkpointer=LateSaver())
 
 
 async def main():

@@ -47,6 +47,14 @@ def ending(result):
     return "hung" if result == "hung" else "returned"
 
 
+class LateSaver(InMemorySaver):
+    """Like a database, it does not read a checkpoint in the instant that it is handed one."""
+
+    async def aput(self, *arguments):
+        await asyncio.sleep(0)
+        return super().put(*arguments)
+
+
 def report(label, expected, observed):
     print(f"{label}\n  expected: {expected!r}\n  observed: {observed!r}")
     leave(0 if observed == expected else 1)
@@ -70,7 +78,7 @@ def build():
     builder.add_edge(START, "a")
     builder.add_edge("a", "b")
     builder.add_edge(["a"], "b")
-    return builder.compile(checkpointer=InMemorySaver())
+    return builder.compile(checkpointer=LateSaver())
 
 
 async def main():
