@@ -4,9 +4,9 @@ import io
 import os
 import re
 import sys
+import time
 from collections.abc import Generator, Iterable, Mapping
-from contextlib import contextmanager
-from importlib.metadata import PackageNotFoundError, version
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any, cast
 from unittest import mock
@@ -26,12 +26,16 @@ USUAL_KEYS = tuple(f"{provider}_API_KEY" for provider in _PROVIDERS.split())
 
 @frozen
 class Project:
-    folder: Path
+    manifest: Path
     name: str
     # The graph, as `module:name` or `path/file.py:name`.
     target: str
     import_paths: tuple[Path, ...]
     environment: Mapping[str, str]
+
+    @property
+    def folder(self) -> Path:
+        return self.manifest.parent
 
 
 def find_project(target: str) -> Project | None:
@@ -83,10 +87,12 @@ def _read_project(manifest: Path, name: str | None) -> Project:
     if name is None or name not in graphs:
         problem = f"add a graph's name, as in {manifest}:NAME" if name is None else f"no graph {name!r}"
         raise BadInput(f"{manifest}: {problem}; it has {', '.join(map(repr, graphs))}")
-    folder = manifest.absolute().parent
+    folder = manifest.parent.resolve()
     paths = _import_paths(manifest, fields.get("dependencies", ["."]))
     target = _target(f"{manifest}, at $.graphs.{name}", folder, graphs[name], paths)
-    return Project(folder, name, target, paths, _environment(manifest, fields.get("env") or {}))
+    return Project(
+        folder / manifest.name, name, target, paths, _environment(manifest, fields.get("env") or {})
+    )
 
 
 def _import_paths(manifest: Path, dependencies: Any) -> tuple[Path, ...]:
@@ -160,30 +166,41 @@ def _read_dotenv(path: Path) -> dict[str, Any]:
 
 @contextmanager
 def entered(project: Project | None) -> Generator[None]:
-    """Changes to the environment and the import path are undone on the way out."""
-    environment, paths = (project.environment, project.import_paths) if project else (dict[str, str](), ())
-    with (
-        mock.patch.dict(os.environ, environment),
-        mock.patch.object(sys, "path", [*map(str, paths), *sys.path]),
-    ):
+    """Work in the project's folder, with its variables and its import path."""
+    if project is None:
+        yield
+        return
+    paths = [*map(str, project.import_paths), *sys.path, os.getcwd()]
+    with environment(project.environment), mock.patch.object(sys, "path", paths), chdir(project.folder):
         yield
 
 
-def use_dummy_keys(names: Iterable[str] | None) -> None:
-    """Take the usual providers' keys out of the environment, and put in dummies.
-
-    Applications choose providers by which keys are set, so a recording gives the `names` that were.
-    """
-    for name in USUAL_KEYS:
-        os.environ.pop(name, None)
-    for name in USUAL_KEYS if names is None else names:
-        os.environ[name] = os.environ.get(name) or DUMMY_KEY
-
-
-def require_langgraph() -> None:
+@contextmanager
+def environment(values: Mapping[str, str | None]) -> Generator[None]:
+    """None takes a variable away. What the application itself sets stays, as its modules do."""
+    before = {name: os.environ.get(name) for name in values}
+    _set_variables(values)
     try:
-        installed = version("langgraph")
-    except PackageNotFoundError:
-        raise BadInput("LangGraph is not installed; run: pip install 'langgraph>=1.0'") from None
-    if installed.startswith("0."):
-        raise BadInput(f"LangGraph {installed} is too old; run: pip install --upgrade 'langgraph>=1.0'")
+        yield
+    finally:
+        _set_variables(before)
+
+
+def _set_variables(values: Mapping[str, str | None]) -> None:
+    for name, value in values.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+    if "TZ" in values and sys.platform != "win32":
+        time.tzset()
+
+
+def dummy_keys(names: Iterable[str] | None, *, replace: bool) -> dict[str, str | None]:
+    """Dummies for the keys that are not set and, with `replace`, for the usual providers' real ones.
+
+    Applications choose a provider by which keys are set, so a recording gives the `names` that were.
+    """
+    keys = dict[str, str | None].fromkeys(USUAL_KEYS if replace else ())
+    wanted = USUAL_KEYS if names is None else names
+    return keys | {name: DUMMY_KEY for name in wanted if name in keys or not os.environ.get(name)}

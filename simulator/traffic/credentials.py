@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import quote, quote_plus, unquote
 
-from .messages import Headers
+from .messages import Headers, Request
 
 REDACTED = "REDACTED"
 
@@ -95,6 +95,9 @@ class Credentials:
             self.values |= new
             spellings = {spelling for value in new for spelling in _spellings(value)}
             self._spellings = sorted(spellings.union(self._spellings), key=lambda each: (-len(each), each))
+
+    def learn_from(self, request: Request) -> None:
+        self.learn([*in_headers(request.headers), *in_fields(request.url)])
 
     def scrub(self, text: str) -> str:
         for spelling in self._spellings:

@@ -57,7 +57,7 @@ _tool_call = ContextVar[Effect | None]("tool_call", default=None)
 
 
 class Ledger:
-    def __init__(self, caller: Callable[[], Caller], idempotent: Iterable[str] = ()) -> None:
+    def __init__(self, caller: Callable[[], Caller] = Caller, idempotent: Iterable[str] = ()) -> None:
         self.effects: list[Effect] = []
         self._caller = caller
         self._idempotent = tuple(idempotent)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import urlsplit
 
 from attrs import field, frozen
 
@@ -41,6 +42,11 @@ class Request:
     url: str
     headers: Headers = field(default=(), converter=_lowered)
     body: bytes = b""
+
+    @property
+    def address(self) -> str:
+        parts = urlsplit(self.url)
+        return f"{parts.hostname}:{parts.port or (443 if parts.scheme == 'https' else 80)}"
 
 
 @frozen

@@ -4,6 +4,7 @@ import base64
 import os.path
 from collections import defaultdict
 from collections.abc import Iterable
+from urllib.parse import urlsplit
 
 from attrs import evolve, frozen
 
@@ -71,13 +72,17 @@ class Player:
 
     def difference(self, request: Normal) -> str:
         """How a request departs from the recorded one that is most like it."""
-        asked = f"{request.url} {request.body}"
-        recorded = [f"{each.url} {each.request}" for each in self._exchanges if each.method == request.method]
-        if request.api:
-            asked, recorded = request.body, [each.request for each in self._exchanges]
-        shared, nearest = max(((_shared_length(asked, each), each) for each in recorded), default=(0, ""))
-        if shared <= (0 if request.api else len(request.name) - len(request.method) - 2):
+        path = urlsplit(request.url).path
+        alike = [
+            each
+            for each in self._exchanges
+            if (each.method, urlsplit(each.url).path) == (request.method, path)
+        ]
+        if not alike:
             return "nothing like it was recorded"
+        asked = request.body if request.api else f"{request.url} {request.body}"
+        recorded = [each.request if request.api else f"{each.url} {each.request}" for each in alike]
+        shared, nearest = max((_shared_length(asked, each), each) for each in recorded)
         around = slice(max(0, shared - _CONTEXT), shared + _CONTEXT)
         return f"it has {asked[around]!r} where the nearest recorded request has {nearest[around]!r}"
 
@@ -88,7 +93,8 @@ class Recorder:
     def __init__(self, credentials: Credentials) -> None:
         # What a replay will know too, or will be handed as REDACTED. Requests are matched without these.
         self._matched_without = credentials
-        self.credentials = Credentials(credentials.values)
+        self.credentials = Credentials()
+        self._sent: list[Request] = []
         self._answers: dict[tuple[str, Turn], tuple[Normal, Response]] = {}
 
     def find(self, request: Normal, turn: Turn) -> Response | None:
@@ -98,15 +104,19 @@ class Recorder:
 
     def add(self, sent: Request, request: Normal, turn: Turn, response: Response) -> None:
         answered = "\n".join([*(value for _, value in response.headers), as_text(response.body)])
-        self.credentials.learn(
-            [*in_headers(sent.headers), *in_fields(sent.url), *in_headers(response.headers)]
-        )
+        self._sent.append(sent)
+        self.credentials.learn(self._matched_without.values)
+        self.credentials.learn_from(sent)
+        self.credentials.learn(in_headers(response.headers))
         if not request.api:
             self.credentials.learn([*in_fields(as_text(sent.body)), *in_fields(answered)])
         if response.is_stream:
             answered += "\n".join(streamed_texts(as_text(response.body)))
         self._matched_without.learn(each for each in self.credentials.values if each in answered)
         self._answers[request.digest, turn] = request, response
+
+    def has_sent(self, value: str) -> bool:
+        return any(value in f"{each.url} {each.headers} {as_text(each.body)}" for each in self._sent)
 
     def exchanges(self) -> tuple[Exchange, ...]:
         return tuple(self._exchange(turn, *answer) for (_, turn), answer in self._answers.items())

@@ -16,11 +16,11 @@ class Caller(NamedTuple):
 class Site(Protocol):
     def caller(self) -> Caller: ...
 
-    def block(self, request: str) -> HttpFault | None:
-        """Park this thread at a gate for the named request."""
+    def block(self) -> HttpFault | None:
+        """Park this thread at a gate."""
 
-    async def wait(self, request: str) -> HttpFault | None: ...
+    async def wait(self) -> HttpFault | None: ...
 
-    def not_covered(self, reason: str) -> BaseException:
+    def not_covered(self, request: str, difference: str) -> BaseException:
         """Mark the run as one that says nothing, and give the error with which to stop the caller."""
         ...

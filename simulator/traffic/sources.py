@@ -1,5 +1,6 @@
 """Where answers come from: a recording, a fake provider or the real server."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
@@ -11,6 +12,9 @@ from .matching import Normal
 from .messages import Request, Response
 from .recording import Player, Recorder, Turn
 
+# What each visit was answered, in order.
+Answers = dict[str, list[Response]]
+
 
 @frozen
 class Call:
@@ -21,7 +25,7 @@ class Call:
 
 
 class Unanswered(Exception):
-    """The source has no answer to a request."""
+    """The recording has no answer. The message says how the request differs from those it has."""
 
 
 class Source(Protocol):
@@ -57,16 +61,28 @@ class Replayed:
 
     def answer(self, call: Call) -> Response:
         if (response := self.player.find(call.request, call.turn)) is None:
-            raise Unanswered(
-                f"{call.request.name} is not in the recording: {self.player.difference(call.request)}"
-            )
+            raise Unanswered(self.player.difference(call.request))
         return response
 
 
 @frozen
 class Faked:
-    seed: int
+    seed: Callable[[], int]
     otherwise: Source
 
     def answer(self, call: Call) -> Response:
-        return fake_response(call.request, call.turn, self.seed) or self.otherwise.answer(call)
+        if call.request.api in (None, "other"):
+            return self.otherwise.answer(call)
+        return fake_response(call.request, call.turn, self.seed())
+
+
+class Echoed:
+    """For a run on the same schedule as an earlier one, whose requests may be worded otherwise."""
+
+    def __init__(self, earlier: Answers, otherwise: Source) -> None:
+        self._left = {visit: deque(responses) for visit, responses in earlier.items()}
+        self._otherwise = otherwise
+
+    def answer(self, call: Call) -> Response:
+        left = self._left.get(call.turn.visit)
+        return left.popleft() if left else self._otherwise.answer(call)

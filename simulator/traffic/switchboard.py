@@ -14,7 +14,7 @@ from .matching import normalise
 from .messages import Request, Response, json_response
 from .recording import Turn, is_outage
 from .site import Caller, HttpFault, Site
-from .sources import Call, Source, Unanswered
+from .sources import Answers, Call, Source, Unanswered
 
 _READS = ("GET", "HEAD", "OPTIONS")
 _IDEMPOTENT_METHODS = ("PUT", "DELETE")
@@ -25,6 +25,7 @@ _ERRORS = {"429": "rate_limit_error", "500": "api_error"}
 
 class Switchboard:
     def __init__(self, site: Site, source: Source, ledger: Ledger, credentials: Credentials) -> None:
+        self.answers: Answers = {}
         self._site = site
         self._source = source
         self._ledger = ledger
@@ -39,11 +40,11 @@ class Switchboard:
 
     def send(self, request: Request, forward: Forward) -> Response:
         with self._call(request, forward) as (call, taken):
-            return self._respond(call, taken, self._site.block(call.request.name))
+            return self._respond(call, taken, self._site.block())
 
     async def asend(self, request: Request, forward: Forward) -> Response:
         with self._call(request, forward) as (call, taken):
-            return self._respond(call, taken, await self._site.wait(call.request.name))
+            return self._respond(call, taken, await self._site.wait())
 
     @contextmanager
     def _call(self, sent: Request, forward: Forward) -> Generator[tuple[Call, set[int]]]:
@@ -75,9 +76,11 @@ class Switchboard:
 
     def _answer(self, call: Call) -> Response:
         try:
-            return self._source.answer(call)
-        except Unanswered as reason:
-            raise self._site.not_covered(str(reason)) from None
+            response = self._source.answer(call)
+        except Unanswered as difference:
+            raise self._site.not_covered(call.request.name, str(difference)) from None
+        self.answers.setdefault(call.turn.visit, []).append(response)
+        return response
 
 
 def _write(call: Call) -> Effect | None:

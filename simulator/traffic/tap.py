@@ -1,24 +1,24 @@
-"""Patches methods for one OS thread."""
+"""Patches methods for simulated code alone."""
 
 import functools
-from _thread import get_ident
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
+
+from ..virtual.patches.registry import current_process
 
 
 class Tap:
     def __init__(self, undo: ExitStack) -> None:
         self._undo = undo
-        self._thread = get_ident()
 
     def divert(self, owner: type, name: str, diverted: Callable[..., Any]) -> None:
-        """Send this thread's calls of a method to `diverted`, with the real method as first argument."""
+        """Send the calls that are made in a World to `diverted`, with the real method as first argument."""
         real = vars(owner)[name]
 
         @functools.wraps(real)
         def method(*args: Any, **kwargs: Any) -> Any:
-            return diverted(real, *args, **kwargs) if get_ident() == self._thread else real(*args, **kwargs)
+            return real(*args, **kwargs) if current_process() is None else diverted(real, *args, **kwargs)
 
         self._undo.callback(setattr, owner, name, real)
         setattr(owner, name, method)

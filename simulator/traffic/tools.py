@@ -1,12 +1,13 @@
-"""Enters LangChain tool calls in the ledger, and stubs them."""
+"""Enters LangChain's tool calls and LangGraph's store puts in the ledger, and stubs tools."""
 
 import copy
 import functools
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any, cast
 
 from langchain_core.tools import BaseTool
+from langgraph.store.base import Op, PutOp
 from pydantic_core import to_jsonable_python
 
 from .ledger import Effect, Ledger
@@ -44,6 +45,17 @@ def watching_tools(ledger: Callable[[], Ledger], stubs: Mapping[str, object]) ->
         yield
 
 
+def enter_puts(ledger: Ledger, ops: Iterable[Op]) -> list[Op]:
+    """A put under the same key overwrites. One value put under a fresh key each time is a repeat."""
+    ops = list(ops)
+    for op in ops:
+        if isinstance(op, PutOp) and op.value is not None:
+            ledger.add(
+                Effect("store", f"store.put {'/'.join(op.namespace)}", _as_json(op.value), token=op.key)
+            )
+    return ops
+
+
 def _with_body(tool: BaseTool, name: str, body: Callable[..., Any]) -> BaseTool:
     """LangChain still checks the arguments, handles errors and wraps the result, around our body."""
     twin = copy.copy(tool)
@@ -60,7 +72,7 @@ def _effect(tool: BaseTool, tool_input: Any, call_id: str | None) -> Effect:
     return Effect(
         "tool",
         tool.name,
-        canonical_value(_own_arguments(tool, tool_input)),
+        _as_json(_own_arguments(tool, tool_input)),
         call_id=call_id or None,
         idempotent=any((tool.metadata or {}).get(hint) for hint in _HARMLESS_HINTS),
     )
@@ -76,7 +88,7 @@ def _own_arguments(tool: Any, tool_input: object) -> object:
     return {name: value for name, value in given.items() if names is None or name in names}
 
 
-def canonical_value(value: object) -> str:
+def _as_json(value: object) -> str:
     """An object that is not data stands as its type, since its `repr` may hold its address."""
     try:
         return canonical(to_jsonable_python(value, bytes_mode="hex", fallback=_type_name))

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from pregelsim.conformance import BadInput, project
+from pregelsim.conformance import BadInput
 from pregelsim.conformance.loading import load_object
-from pregelsim.conformance.project import DUMMY_KEY, entered, find_project, use_dummy_keys
+from pregelsim.conformance.project import DUMMY_KEY, dummy_keys, entered, environment, find_project
 
 
 @pytest.fixture
@@ -92,16 +92,10 @@ def test_a_bad_manifest_is_told_with_place_and_cause(manifest, target, message, 
 
 def test_dummy_keys_replace_real_ones_and_follow_the_recording(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "real")
-    with entered(None):
-        use_dummy_keys(None)
+    with environment(dummy_keys(None, replace=True)):
         assert os.environ["OPENAI_API_KEY"] == os.environ["ANTHROPIC_API_KEY"] == DUMMY_KEY
-        use_dummy_keys(["SHOP_TOKEN"])
+    with environment(dummy_keys(["SHOP_TOKEN"], replace=True)):
         assert os.environ["SHOP_TOKEN"] == DUMMY_KEY and "OPENAI_API_KEY" not in os.environ
-    assert os.environ["OPENAI_API_KEY"] == "real"
-
-
-def test_a_langgraph_below_1_is_refused(monkeypatch):
-    project.require_langgraph()
-    monkeypatch.setattr(project, "version", lambda _: "0.6.11")
-    with pytest.raises(BadInput, match=r"LangGraph 0\.6\.11 is too old"):
-        project.require_langgraph()
+    with environment(dummy_keys(None, replace=False)):
+        assert os.environ["OPENAI_API_KEY"] == "real"
+    assert os.environ["OPENAI_API_KEY"] == "real" and "SHOP_TOKEN" not in os.environ

@@ -22,7 +22,7 @@ _LIBRARIES = {
 
 @contextmanager
 def intercepting(line: Line) -> Generator[None]:
-    """Hand this OS thread's requests to `line`. Other threads are left alone."""
+    """Hand the requests that are made in a World to `line`."""
     with ExitStack() as undo:
         tap = Tap(undo)
         for name, install in _LIBRARIES.items():

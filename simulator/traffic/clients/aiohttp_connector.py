@@ -1,6 +1,7 @@
 """aiohttp, which the async side of many search tools uses."""
 
 import asyncio
+import contextvars
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -48,13 +49,14 @@ class _Transport(asyncio.Transport):
         self._answer = answer
         self._reader = RequestReader(scheme)
         self._loop = asyncio.get_running_loop()
+        self._context = contextvars.copy_context()
         self._serving: asyncio.Task[None] | None = None
         self._closing = False
 
     def write(self, data: bytes | bytearray | memoryview) -> None:
         self._reader.feed(bytes(data))
         if self._reader.request is not None and self._serving is None:
-            self._serving = self._loop.create_task(self._serve(self._reader.request))
+            self._serving = self._loop.create_task(self._serve(self._reader.request), context=self._context)
 
     async def _serve(self, request: Request) -> None:
         try:

@@ -1,6 +1,7 @@
 """httpx and its fork httpx2, which the OpenAI and Anthropic SDKs are built on."""
 
 import asyncio
+import functools
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
@@ -47,6 +48,16 @@ def tap_transports(httpx: Any, tap: Tap, line: Line) -> None:
         ours = _request(request, await request.aread())
         return theirs(await line.asend(ours, lambda: asyncio.run(forward())))
 
+    # Applications build a client in every node, and reading the trusted certificates costs half a run.
+    usual_context = functools.cache(httpx.create_ssl_context)
+
+    def build(real: Any, transport: Any, *args: Any, **options: Any) -> None:
+        if not args and options.get("verify", True) is True and not options.get("cert"):
+            options["verify"] = usual_context(trust_env=options.get("trust_env", True))
+        real(transport, *args, **options)
+
+    tap.divert(httpx.HTTPTransport, "__init__", build)
+    tap.divert(httpx.AsyncHTTPTransport, "__init__", build)
     tap.divert(httpx.HTTPTransport, "handle_request", handle)
     tap.divert(httpx.AsyncHTTPTransport, "handle_async_request", handle_async)
 

@@ -1,6 +1,7 @@
 """Stands in for OpenAI- and Anthropic-style providers, answering from the request's own schemas."""
 
 import json
+import re
 from types import ModuleType
 
 import xxhash
@@ -14,25 +15,28 @@ from .embeddings import embed
 from .replies import choose_reply
 
 # Each has `read_prompt(body)` and `respond(body, reply)`.
-DIALECTS: dict[Api, ModuleType] = {
+_DIALECTS: dict[Api | None, ModuleType] = {
     "chat": openai_chat,
     "responses": openai_responses,
     "messages": anthropic_messages,
 }
+# Times of day, Unix times and uuids. A retry changes them, and must not change the reply.
+_INCIDENTAL = re.compile(
+    r"\d\d?:\d\d(:\d\d(\.\d+)?)?|\b1\d{9,12}(\.\d+)?\b|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}"
+)
 
 
-def fake_response(request: Normal, turn: Turn, seed: int) -> Response | None:
-    """The same seed and request give the same choices, whatever else has been asked. None for other APIs."""
-    if request.api in (None, "other"):
-        return None
+def fake_response(request: Normal, turn: Turn, seed: int) -> Response:
+    """The same seed and request give the same choices, whatever else has been asked."""
     body = json.loads(request.body)
     if request.api == "embeddings":
         return embed(body)
     if request.api == "count_tokens":
         return json_response({"input_tokens": len(request.body) // 4})
-    dialect = DIALECTS[request.api]
+    dialect = _DIALECTS[request.api]
+    asked = f"{seed} {_INCIDENTAL.sub('', request.body)}"
     # A node that asks again, say for want of a tool call, must not be told the same for ever.
-    choices = Choices.from_seed(xxhash.xxh64_intdigest(f"{seed} {request.digest} {turn.nth}".encode()))
+    choices = Choices.from_seed(xxhash.xxh64_intdigest(f"{asked} {turn.nth}".encode()))
     # Real providers never give one id twice, and both message lists and the ledger go by ids.
-    serial = xxhash.xxh64_hexdigest(f"{seed} {request.digest} {turn}".encode())
+    serial = xxhash.xxh64_hexdigest(f"{asked} {turn}".encode())
     return dialect.respond(body, choose_reply(dialect.read_prompt(body), choices, serial))

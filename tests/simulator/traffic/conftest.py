@@ -38,10 +38,10 @@ class Bench:
         return self._run(work, Replayed(Player(self.recorder.exchanges())), Credentials(known), faults)
 
     def fake(self, work, seed=0, faults=()):
-        return self._run(work, Faked(seed, Replayed(Player(()))), Credentials(), faults)
+        return self._run(work, Faked(lambda: seed, Replayed(Player(()))), Credentials(), faults)
 
     def _run(self, work, source, credentials, faults=()):
-        self.faults, self.gates = list(faults), []
+        self.faults, self.gates = list(faults), 0
         self.ledger = Ledger(self.caller)
         self.switchboard = Switchboard(self, source, self.ledger, credentials)
         with intercepting(self.switchboard), World() as world:
@@ -58,16 +58,16 @@ class Bench:
     def caller(self):
         return self.at
 
-    def block(self, request):
-        self.gates.append(request)
+    def block(self):
+        self.gates += 1
         return self.faults.pop(0) if self.faults else None
 
-    async def wait(self, request):
+    async def wait(self):
         await asyncio.sleep(0)
-        return self.block(request)
+        return self.block()
 
-    def not_covered(self, reason):
-        return NotCovered(reason)
+    def not_covered(self, request, difference):
+        return NotCovered(difference)
 
 
 @pytest.fixture

@@ -80,6 +80,15 @@ def test_choices_go_by_the_request_and_not_by_its_order(bench):
     assert {verdict.urgent for verdict in forwards.values()} == {True, False}
 
 
+def test_the_time_of_day_in_a_prompt_does_not_change_its_reply(bench):
+    model = MODELS["chat"]()
+    early, late, other = (
+        bench.fake(functools.partial(model.invoke, prompt)).text
+        for prompt in ("It is 09:00:00.", "It is 09:00:01.250.", "It was 09:00:00.")
+    )
+    assert early == late != other
+
+
 @every_api
 def test_the_choice_of_tool_is_obeyed(model, bench):
     def calls(seed, **options):
@@ -97,7 +106,7 @@ def test_the_retries_of_the_sdk_run_in_virtual_time(model, call, bench):
     work = functools.partial(getattr(model(), call), "Hello.")
     plain = bench.fake(work).text
     assert bench.fake(work, faults=["429", "500"]).text == plain
-    assert len(bench.gates) == 3 and 1 < bench.seconds < 2 and not bench.switchboard.answer_lost
+    assert bench.gates == 3 and 1 < bench.seconds < 2 and not bench.switchboard.answer_lost
     with pytest.raises(Exception, match="injected this 500"):
         bench.fake(work, faults=["500"] * 3)
     assert bench.switchboard.answer_lost

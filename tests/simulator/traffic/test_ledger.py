@@ -1,7 +1,5 @@
 """The ledger beside real graphs, with no scheduler: each of these repeats happens on every schedule."""
 
-import asyncio
-import uuid
 from contextlib import suppress
 from typing import Annotated
 
@@ -17,7 +15,6 @@ from langgraph.types import Command, interrupt
 
 from pregelsim.simulator.traffic.ledger import Ledger
 from pregelsim.simulator.traffic.site import Caller
-from pregelsim.simulator.traffic.store import WatchedStore
 from pregelsim.simulator.traffic.tools import watching_tools
 from pregelsim.simulator.virtual import World
 
@@ -43,7 +40,7 @@ def repeats(node, *, calls=(), idempotent=()):
     execution = 0
     ledger = Ledger(lambda: Caller("node", "node", execution), idempotent)
     builder = StateGraph(MessagesState).add_node("node", node).add_edge(START, "node")
-    graph = builder.compile(InMemorySaver(), store=WatchedStore(ledger))
+    graph = builder.compile(InMemorySaver())
 
     def converse():
         nonlocal execution
@@ -83,18 +80,6 @@ def test_a_tool_that_asks_first_is_carried_out_once_but_its_neighbour_is_not():
     assert repeats(tools, calls=[call("B"), call("A", "send_if_approved")]) == (['send {"to": "B"}'], 3)
 
 
-def test_a_put_repeats_only_under_a_fresh_key():
-    def remember(key):
-        def node(_, store):
-            store.put(("notes", "ann"), key(), {"likes": "tea"})
-            interrupt("?")
-
-        return node
-
-    assert repeats(remember(lambda: "drink")) == ([], 2)
-    assert repeats(remember(lambda: str(uuid.uuid4()))) == (['store.put notes/ann {"likes": "tea"}'], 2)
-
-
 @pytest.mark.parametrize(
     ("method", "path", "keys", "repeated"),
     [
@@ -132,19 +117,27 @@ def test_a_write_whose_answer_was_lost_is_repeated_by_a_retry(fault, repeated, b
     assert len(bench.ledger.repeats()) == repeated
 
 
+def in_world(ledger, stubs, work):
+    with watching_tools(lambda: ledger, stubs), World() as world:
+        done = world.start_task(work())
+        world.settle()
+        done.result()
+
+
 def test_a_stub_replaces_the_body_alone():
     @tool(response_format="content_and_artifact")
     async def fetch(page: int) -> tuple[str, bytes]:
         """Fetch."""
         raise AssertionError
 
-    ledger = Ledger(Caller)
-    with watching_tools(lambda: ledger, {"send": {"id": 7}, "fetch": "text"}):
+    async def work():
         assert send.invoke({"to": "A"}) == {"id": 7}
         assert send.invoke(call("B")).content == '{"id": 7}'
-        assert asyncio.run(fetch.ainvoke({"page": 1})) == "text"
+        assert await fetch.ainvoke({"page": 1}) == "text"
         with pytest.raises(ValueError, match="page"):
-            asyncio.run(fetch.ainvoke({"page": "first"}))
+            await fetch.ainvoke({"page": "first"})
+
+    in_world(ledger := Ledger(), {"send": {"id": 7}, "fetch": "text"}, work)
     assert len(ledger.effects) == 3
     assert send.invoke({"to": "A"}) == "sent"
 
@@ -161,9 +154,11 @@ def test_a_watched_tool_keeps_its_state_config_and_error_handling():
             self.total += step
             return config["tags"], run_manager is not None
 
-    counter, ledger = Counter(handle_tool_error=True), Ledger(Caller)
-    with watching_tools(lambda: ledger, {}):
+    async def work():
         assert counter.invoke({"step": 1}, {"tags": ["a"]}) == (["a"], True)
-        assert asyncio.run(counter.ainvoke({"step": 2}, {"tags": ["b"]})) == (["b"], True)
+        assert await counter.ainvoke({"step": 2}, {"tags": ["b"]}) == (["b"], True)
         assert counter.invoke({"step": 0}) == "no step"
+
+    counter = Counter(handle_tool_error=True)
+    in_world(ledger := Ledger(), {}, work)
     assert (counter.total, len(ledger.effects)) == (3, 2)

@@ -7,7 +7,7 @@ from langchain_core.tools import InjectedToolCallId, tool
 
 def post(path, body, headers=None):
     response = requests.post(
-        os.environ.get("SERVICES_URL", "https://services.example") + path,
+        os.environ.get("SERVICES_URL", "http://127.0.0.1:8765") + path,
         json=body,
         headers={"Authorization": f"Bearer {os.environ.get('SERVICES_API_KEY')}", **(headers or {})},
         timeout=30,
@@ -16,10 +16,13 @@ def post(path, body, headers=None):
     return response.json()
 
 
-@tool(metadata={"readOnlyHint": True})
+@tool
 def search(query: str) -> str:
     """Search the web."""
     return "\n".join(post("/search", {"query": query})["results"])
+
+
+search.metadata = {"readOnlyHint": True}
 
 
 @tool
