@@ -13,7 +13,7 @@ from ...simulator.application.script import Answer
 from ...spec.errors import BadInput
 from ..files import FORMAT, prepare_folder
 from ..loading import load_object
-from .files import Kept, read_kept, write_kept
+from .files import Kept, KeptMove, read_kept, write_kept
 from .settings import Settings, completed_from, list_answers, to_script, written_down
 
 if TYPE_CHECKING:
@@ -148,7 +148,7 @@ def explore(
                 seed=seed,
                 settings=written,
                 withheld=withheld,
-                moves=finding.case.moves,
+                moves=tuple(KeptMove(move.action, *move.gate) for move in finding.case.moves),
                 choices=dict(finding.case.choices),
             )
             finding.file = write_kept(Path(out), content)

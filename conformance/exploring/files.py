@@ -18,6 +18,14 @@ _TELLTALE = "explored"
 _SECRET = re.compile(r"key|token|secret|passw|credential|auth|dsn|ur[il]$", re.IGNORECASE)
 
 
+@frozen
+class KeptMove:
+    action: str
+    task: str
+    kind: str
+    nth: int
+
+
 @frozen(kw_only=True)
 class Kept:
     format: int
@@ -31,12 +39,13 @@ class Kept:
     settings: dict[str, str] = Factory(dict[str, str])
     # The arguments that could not be written down, or might hold a credential.
     withheld: tuple[str, ...] = ()
-    moves: tuple[Move, ...] = ()
+    moves: tuple[KeptMove, ...] = ()
     choices: dict[str, int] = Factory(dict[str, int])
 
     @property
     def case(self) -> Case:
-        return Case(self.moves, tuple(sorted(self.choices.items())))
+        moves = tuple(Move(each.action, Label(each.task, each.kind, each.nth)) for each in self.moves)
+        return Case(moves, tuple(sorted(self.choices.items())))
 
 
 def is_explored(path: Path) -> bool:
@@ -53,7 +62,7 @@ def read_kept(path: Path) -> Kept:
             f"{path}, at $.format: expected {FORMAT}, not {version!r}; a newer pregelsim may read it"
         )
     kept = from_data(data, Kept, str(path))
-    for at, move in enumerate(kept.moves):
+    for at, move in enumerate(kept.case.moves):
         _validate(move, f"{path}, at $.moves[{at}]")
     for name, text in kept.settings.items():
         try:
@@ -64,7 +73,7 @@ def read_kept(path: Path) -> Kept:
 
 
 def _validate(move: Move, where: str) -> None:
-    gate: Label = move.gate
+    gate = move.gate
     if gate.kind not in KINDS:
         raise BadInput(f"{where}: there is no kind of gate {gate.kind!r}")
     if move.action not in (RELEASE, HOLD, *KINDS[gate.kind].faults):

@@ -64,7 +64,10 @@ class Judge:
 
     def save_only_at_exit(self, wanted: bool) -> bool:
         """Says whether that was so before."""
-        before, self._lean_script = self._lean_script, evolve(self.script, durability="exit") if wanted else None
+        before, self._lean_script = (
+            self._lean_script,
+            evolve(self.script, durability="exit") if wanted else None,
+        )
         return before is not None
 
     def baseline(self, choices: Choices) -> Baseline:
@@ -84,7 +87,7 @@ class Judge:
 
     def unrepeatable(self, again: Run, baseline: Baseline) -> Problem | None:
         """`again` is the plain run made once more. What differs in it is left out from here on."""
-        problem = self._ending(again, baseline) or self._difference(again, baseline)
+        problem = self._ending(again, baseline) or self._difference(again, baseline, exactly=True)
         return problem and self.give_up_on(problem)
 
     def give_up_on(self, problem: Problem) -> Problem | None:
@@ -132,11 +135,11 @@ class Judge:
         subject = f"{name} at {frames.place_in(reversed(stack)).rpartition(' in ')[2]}"
         return Problem(clause, frozenset({subject}), message, traceback=frames.users_traceback(run.error))
 
-    def _difference(self, run: Run, baseline: Baseline) -> Problem | None:
+    def _difference(self, run: Run, baseline: Baseline, *, exactly: bool = False) -> Problem | None:
         plain = baseline.plain
         if not run.comparable or run.ends == plain.ends or not self._differing(run, plain, None):
             return None
-        found = self._differing(run, plain, self._shifted(baseline))
+        found = self._differing(run, plain, None if exactly else self._shifted(baseline))
         if not found:
             return None
         turn, first = next(iter(found.values()))

@@ -50,7 +50,8 @@ class Campaign:
             yield scheduler
             if self._orders.exhausted:
                 break
-        lanes = [orders, self._sweep(), orders, self._delays(), self._interleave()]
+        sweep = self._sweep()
+        lanes = [self._delays(), sweep, orders, self._interleave(), sweep, orders]
         seeded = self._seeded()
         while lanes:
             for lane in list(lanes):
@@ -114,10 +115,7 @@ class Campaign:
                 # The save completes late: in the middle of the next step, or when the rest has run.
                 late = Move(HOLD, label), Move(CRASH, Label(label.task, "saved", label.nth))
                 points += [late, (Move(HOLD, next_finish), *late)]
-        # A task that has done its work and not been saved is where most bugs are.
-        return sorted(
-            self._choices.sample(points, len(points)), key=lambda moves: moves[-1].gate.kind != "finish"
-        )
+        return sorted(self._choices.sample(points, len(points)), key=_promise)
 
     def coverage(self) -> tuple[list[str], list[str]]:
         """What has been covered, and what has not."""
@@ -165,6 +163,12 @@ class Campaign:
                 covered.append("every interleaving within each step, at its sleeps, locks and queues")
             else:
                 missed.append("some interleavings inside nodes")
+
+
+def _promise(moves: tuple[Move, ...]) -> int:
+    """Most bugs are where a task has done some of its work and has not been saved."""
+    kind = moves[-1].gate.kind
+    return 0 if kind == "finish" or KINDS[kind].inner else 1 if len(moves) > 1 or kind == "start" else 2
 
 
 def _until_exhausted(forest: Forest) -> Iterator[Forest]:

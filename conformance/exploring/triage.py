@@ -31,7 +31,9 @@ class Triage:
             watched = judge.run(case, watched=True)
             problems = judge.problems(watched, baseline)
             run.not_covered = watched.not_covered
-            lost = [each for each in suspicions if not any(each.subjects & seen.subjects for seen in problems)]
+            lost = [
+                each for each in suspicions if not any(each.subjects & seen.subjects for seen in problems)
+            ]
             # A node that reads its own checkpoints can tell a run that saves less, so that is given up first.
             if lost and not watched.not_covered and not judge.save_only_at_exit(False):
                 for each in lost:

@@ -103,6 +103,8 @@ class Driver:
             self._open(gate, fault)
             return None
         if fault != CRASH:
+            # A thread stays at its gate through a cancellation.
+            gate.faults = ()
             call.cancel()
             self._settle()
         return fault

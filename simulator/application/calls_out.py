@@ -1,0 +1,153 @@
+"""Connects an application's HTTP requests and tool calls to the run that it is in."""
+
+import os
+from collections.abc import Generator, Mapping
+from contextlib import contextmanager
+from typing import cast
+
+from attrs import Factory, define, field
+
+from ..traffic.clients import Forward, intercepting
+from ..traffic.credentials import Credentials, in_environment
+from ..traffic.ledger import Ledger
+from ..traffic.messages import Request, Response
+from ..traffic.outside import run_outside
+from ..traffic.recording import Player, Recorder
+from ..traffic.site import Caller, HttpFault
+from ..traffic.sources import Call, Echoed, Faked, Live, Replayed, Source, Taped
+from ..traffic.switchboard import Switchboard
+from ..traffic.tools import watching_tools
+from .guard import Guard
+from .run import Run
+from .scene import Scene, current_scene
+
+FAKE_REPLIES = "fake replies"
+"""The choice of what the fake models say."""
+
+SETS_OF_FAKE_REPLIES = 16
+
+
+class NotCovered(ConnectionError):
+    """It only stops the caller. The run is marked whether or not this is caught."""
+
+
+@define(kw_only=True)
+class CallsOut:
+    """How the requests and tool calls of one exploration are answered."""
+
+    recorder: Recorder | None = None
+    player: Player | None = None
+    # The seed of the fake models, if there are any.
+    fake_seed: int | None = None
+    stubs: Mapping[str, object] = Factory(dict[str, object])
+    idempotent: tuple[str, ...] = ()
+    # Those that requests are matched without.
+    known: Credentials = Factory(Credentials)
+    # Of every effect in every run.
+    names: set[str] = Factory(set[str])
+    _seen: Credentials = field(factory=Credentials, init=False)
+    _switchboard: Switchboard | None = field(default=None, init=False)
+
+    @contextmanager
+    def installed(self) -> Generator[None]:
+        with intercepting(self), watching_tools(lambda: _scene().run.ledger, self.stubs):
+            yield
+
+    @contextmanager
+    def connected(self, scene: Scene, guard: Guard, shifted_from: Run | None) -> Generator[None]:
+        run, site = scene.run, _Site(scene)
+        source = self._source(scene, guard)
+        if shifted_from is not None and (self.player or self.fake_seed is not None):
+            # Its prompts have other dates and ids, for which nothing else has the same answers.
+            source = Echoed(shifted_from.responses, source)
+        run.ledger = Ledger(site.executor, self.idempotent)
+        self._switchboard = Switchboard(site, source, run.ledger, self.known)
+        run.responses = self._switchboard.answers
+        yield
+        run.comparable &= not self._switchboard.answer_lost
+        self.names.update(effect.name for effect in run.ledger.effects)
+
+    def send(self, request: Request, forward: Forward) -> Response:
+        return self._take(request).send(request, forward)
+
+    async def asend(self, request: Request, forward: Forward) -> Response:
+        return await self._take(request).asend(request, forward)
+
+    def _take(self, request: Request) -> Switchboard:
+        # The application may have loaded a .env file of its own by now.
+        self.known.learn(in_environment(os.environ))
+        self._seen.learn_from(request)
+        return cast(Switchboard, self._switchboard)
+
+    def scrub(self, text: str) -> str:
+        """Without any credential that has been met so far."""
+        self._seen.learn([*self.known.values, *in_environment(os.environ)])
+        self._seen.learn(self.recorder.credentials.values if self.recorder else ())
+        return self._seen.scrub(text)
+
+    def _source(self, scene: Scene, guard: Guard) -> Source:
+        if self.recorder is not None:
+            return Taped(self.recorder, Live(lambda call: _send_anyway(call, guard)))
+        source = (
+            Replayed(self.player) if self.player else Live(lambda call: self._send_if_allowed(call, guard))
+        )
+        if (seed := self.fake_seed) is None:
+            return source
+        return Faked(
+            lambda: seed * SETS_OF_FAKE_REPLIES + scene.choose(FAKE_REPLIES, SETS_OF_FAKE_REPLIES), source
+        )
+
+    def _send_if_allowed(self, call: Call, guard: Guard) -> Response:
+        request = call.request
+        # Whoever asks for fake models expects no bill, whatever else they allow.
+        if request.api and self.fake_seed is not None:
+            raise guard.refuse(f"send {request.name}", advice="No fake model speaks that API; give --record.")
+        if "network" in guard.allowed:
+            return run_outside(call.forward)
+        way_round = "--fake-models" if request.api else "--stub TOOL=JSON if a tool makes it"
+        raise guard.refuse(
+            f"connect to {call.sent.address} and send {request.name}",
+            "network",
+            advice=f"To make the call once and replay it, give --record; to make none, {way_round}.",
+        )
+
+
+def _send_anyway(call: Call, guard: Guard) -> Response:
+    """No code of the application's runs meanwhile."""
+    allowed, guard.allowed = guard.allowed, guard.allowed | {"network"}
+    try:
+        return run_outside(call.forward)
+    finally:
+        guard.allowed = allowed
+
+
+def _scene() -> Scene:
+    return cast(Scene, current_scene())
+
+
+class _Site:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+
+    def caller(self) -> Caller:
+        strand = self._scene.strand()
+        return Caller(strand.path, strand.visit, strand.attempt.began if strand.attempt else -1)
+
+    def executor(self) -> Caller:
+        """The task, and not what it has spawned: which thread makes a call may change from try to try."""
+        attempt = self._scene.strand().attempt
+        return Caller(attempt.path, attempt.visit, attempt.began) if attempt else Caller()
+
+    def block(self) -> HttpFault | None:
+        return cast(HttpFault | None, self._scene.block("http"))
+
+    async def wait(self) -> HttpFault | None:
+        return cast(HttpFault | None, await self._scene.wait("http"))
+
+    def not_covered(self, request: str, difference: str) -> BaseException:
+        run = self._scene.run
+        if run.not_covered is None:
+            asker = self.executor().task or "the application"
+            run.not_covered = f"{asker} sent a {request} that is not in the recording"
+            run.unrecorded = difference
+        return NotCovered(run.not_covered)
