@@ -41,7 +41,7 @@ def measure(engine: str, runs: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--runs", type=int, default=300)
+    parser.add_argument("--runs", type=int, default=200)
     runs: int = parser.parse_args().runs
     print(f"{'runs per CPU second':<26} in process  over stdio  ratio")
     for title, engines in PAIRS.items():

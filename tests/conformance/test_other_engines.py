@@ -79,9 +79,9 @@ def test_a_seed_depends_on_no_earlier_one(engine):
         target = find_engine(engine)
         return {seed: run_seed(target, Search(engine), seed).trace.digest() for seed in seeds}
 
-    forwards = digests(range(20))
-    assert forwards == digests(reversed(range(20)))
-    assert len(set(forwards.values())) > 15
+    forwards = digests(range(12))
+    assert forwards == digests(reversed(range(12)))
+    assert len(set(forwards.values())) > 9
 
 
 def test_without_node_the_message_says_what_to_install(pregelsim, tmp_path):

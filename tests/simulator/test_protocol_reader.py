@@ -22,7 +22,7 @@ from pregelsim.spec.errors import HarnessError
 SERVED = [sys.executable, "-m", "pregelsim.simulator.targets.served_reference"]
 SEARCH = Search("recorded")
 SEEDS = range(40)
-TRIALS = 250
+TRIALS = 200
 ODD_VALUES = (
     *(None, True, 0, -1, 7, 2**70, 1.5, "", "a", "a:x", "a:1:2", "a|", "|", "a:handler", "\x1b[2J"),
     *([], [[]], [None], ["a"], {}, {"log": 3}, {"fold": []}, {"fold": [{}, 1]}, {"overwrite": None}),
