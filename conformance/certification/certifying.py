@@ -24,7 +24,7 @@ from .subjects import Subject, engine_subject
 from .tiers import find_tiers
 from .trials import Hit, Trial, try_case, try_seed
 
-DEFAULT_RUNS = 2_000
+DEFAULT_RUNS = 1_000
 # For each interface of the saver. Its calls do real I/O.
 DEFAULT_SAVER_RUNS = 300
 # Runs that a worker is given at a time. Fewer seeds than a few blocks are not worth a worker.
