@@ -84,9 +84,16 @@ def test_bugs_at_one_seam_do_not_replace_each_other(names):
         assert all(run(mutant_target(order), KEPT[name]).violations for name in names), order
 
 
-def test_a_rare_bug_is_reported_behind_a_common_one_with_the_same_symptom():
-    common, rare = names = "zero-is-not-written", "topic-keeps-three-items"
-    found = told_apart(names, runs=1000)
+@pytest.mark.parametrize(
+    ("common", "rare", "runs"),
+    [
+        ("zero-is-not-written", "topic-keeps-three-items", 1000),
+        # This common bug needs no feature that the generator can switch off.
+        ("resume-reruns-the-step", "call-results-are-not-saved", 500),
+    ],
+)
+def test_a_rare_bug_is_reported_behind_a_common_one_with_the_same_symptom(common, rare, runs):
+    found = told_apart((common, rare), runs)
     assert (found[common].clause, found[common].cause.symptom) == (
         found[rare].clause,
         found[rare].cause.symptom,
