@@ -72,6 +72,8 @@ def exploration_json(report: Exploration) -> dict[str, Any]:
         "findings": [_finding_json(each) for each in report.findings],
         "covered": report.covered,
         "not_covered": report.not_covered,
+        "runs_not_covered": report.runs_not_covered,
+        "notes": report.notes,
         "interrupted": report.interrupted,
     }
 
@@ -107,7 +109,7 @@ def print_exploration(
     options: Sequence[object] = (),
     withheld: Sequence[str] = (),
 ) -> None:
-    """With a `target`, each finding ends in its replay command, which needs the `options` that no file holds."""
+    """With a `target`, each finding ends in its replay command, with the `options` that no file holds."""
     console = make_console()
     for finding in report.findings:
         colour = "red" if finding in report.failures else "yellow"

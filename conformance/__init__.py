@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .certification import Certificate, certify, clause_tests
     from .exploring.api import explore
     from .exploring.checks import Outcome
+    from .exploring.export import export_test
     from .exploring.report import Exploration, GraphFinding
     from .fake_model import FakeChatModel
     from .findings import Finding
@@ -36,6 +37,7 @@ __all__ = [
     "certify",
     "clause_tests",
     "explore",
+    "export_test",
     "fuzz",
     "replay",
     "seed_tests",
@@ -57,6 +59,7 @@ _HOMES = {
     "certify": ".certification",
     "clause_tests": ".certification",
     "explore": ".exploring.api",
+    "export_test": ".exploring.export",
     "fuzz": ".fuzzing",
     "replay": ".replaying",
     "seed_tests": ".blocks",

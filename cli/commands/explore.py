@@ -10,7 +10,7 @@ from ...conformance import Answer, BadInput, explore
 from ...conformance.exploring.files import read_kept
 from ...conformance.files.storage import read_json
 from ..exploration import exploration_json, print_exploration, replayed_json, show_runs, stdout_withheld
-from ..terminal import INTERRUPTED, VIOLATED, print_json
+from ..terminal import INTERRUPTED, VIOLATED, complain, print_json
 from .options import DEFAULT_OUT, Json, Out
 
 
@@ -29,6 +29,10 @@ Allow = Annotated[
     list[str] | None, _repeatable("--allow", "WHAT", "Let the graph use the network, a subprocess or files.")
 ]
 Writable = Annotated[list[Path] | None, _repeatable("--writable", "FOLDER", "Let the graph write there.")]
+Recording = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", description="Replay this.  [default: the one in pregelsim-recordings/]"),
+]
 Target = Annotated[
     str | None,
     typer.Option("--target", metavar="TARGET", description="The graph, for a finding of `explore`."),
@@ -39,7 +43,7 @@ def command(
     target: Annotated[
         str,
         typer.Argument(
-            metavar="TARGET", description="A graph, a builder or a factory: file.py:name or module:name."
+            metavar="TARGET", description="A name from langgraph.json, file.py:name or module:name."
         ),
     ],
     input: Annotated[
@@ -75,7 +79,10 @@ def command(
     ] = None,
     first: Annotated[bool, typer.Option("--first", description="Stop at the first failure.")] = False,
     faults: Annotated[
-        str, typer.Option(metavar="LIST", description="all, none, or some of fail,cancel,abandon,crash.")
+        str,
+        typer.Option(
+            metavar="LIST", description="all, none, or some of fail,cancel,abandon,crash,429,500,cut."
+        ),
     ] = "all",
     sync: Annotated[bool, typer.Option("--sync", description="Call invoke, not ainvoke.")] = False,
     durability: Annotated[
@@ -89,6 +96,19 @@ def command(
     ] = None,
     allow: Allow = None,
     writable: Writable = None,
+    record: Annotated[
+        bool, typer.Option("--record", description="First make one run with real HTTP calls, and keep them.")
+    ] = False,
+    recording: Recording = None,
+    fake_models: Annotated[
+        bool, typer.Option("--fake-models", description="Answer model calls from their own schemas.")
+    ] = False,
+    stub: Annotated[
+        list[str] | None, _repeatable("--stub", "TOOL=JSON", "Return this, and do not run the tool.")
+    ] = None,
+    idempotent: Annotated[
+        list[str] | None, _repeatable("--idempotent", "NAME", "A tool or URL that is safe to call twice.")
+    ] = None,
     fail_on_engine: Annotated[
         bool, typer.Option("--fail-on-engine", description="Exit 1 for LangGraph's own faults too.")
     ] = False,
@@ -127,6 +147,11 @@ def command(
             max_interrupts=max_interrupts,
             allow=allow or (),
             writable=writable or (),
+            record=record,
+            recording=recording,
+            fake_models=fake_models,
+            stubs={tool: values[-1] for tool, values in _by_name(stub, "--stub").items()},
+            idempotent=idempotent or (),
             fail_on_engine=fail_on_engine,
             patience=patience,
             out=out,
@@ -144,7 +169,9 @@ def command(
     raise typer.Exit(_status([report]))
 
 
-def replay_explored(files: list[str], target: str | None, options: dict[str, Any], *, json: bool) -> NoReturn:
+def replay_explored(
+    files: list[str], target: str | None, options: dict[str, Any], *, json: bool, test: Path | None
+) -> NoReturn:
     """`pregelsim replay` for this command's findings."""
     if target is None:
         explored = read_kept(Path(files[0])).explored
@@ -154,6 +181,11 @@ def replay_explored(files: list[str], target: str | None, options: dict[str, Any
         )
     with stdout_withheld():
         reports = [explore(target, replay=file, **options) for file in files]
+    if test:
+        from ...conformance import export_test
+
+        written = export_test(files[0], target, test, **options)
+        complain(f"wrote {', '.join(map(str, written))}")
     if json:
         print_json({"results": [replayed_json(*pair) for pair in zip(files, reports, strict=True)]})
     else:

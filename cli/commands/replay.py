@@ -15,7 +15,7 @@ from ..html import render_html
 from ..script import CannotExport, confirm, export_script
 from ..terminal import VIOLATED, complain, make_console, print_json
 from .certify import Saver
-from .explore import Allow, Check, CheckStep, Target, Writable, replay_explored
+from .explore import Allow, Check, CheckStep, Recording, Target, Writable, replay_explored
 from .options import ENGINE_HELP, Graph, Json, Reference
 
 
@@ -42,6 +42,10 @@ def command(
     check_step: CheckStep = None,
     allow: Allow = None,
     writable: Writable = None,
+    recording: Recording = None,
+    pytest: Annotated[
+        Path | None, typer.Option(metavar="FILE", description="Write a finding of `explore` as a test.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Run seeds or reproduction files again, and tell what happened."""
@@ -49,7 +53,13 @@ def command(
         if graph or saver or html or script:
             raise BadInput("--graph, --saver, --html and --script do not apply to a finding of `explore`")
         trusted = {"check": check, "check_step": check_step, "allow": allow or (), "writable": writable or ()}
-        replay_explored(sources, target or engine, trusted, json=json)
+        if pytest and len(sources) > 1:
+            raise BadInput("--pytest takes one file at a time")
+        replay_explored(
+            sources, target or engine, {**trusted, "recording": recording}, json=json, test=pytest
+        )
+    if recording or pytest:
+        raise BadInput("--recording and --pytest apply only to a finding of `explore`")
     if (html or script) and len(sources) > 1:
         raise BadInput("--html and --script take one seed or file at a time")
     for output in (html, script):

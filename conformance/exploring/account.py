@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
+from ...simulator.application.calls_out import FAKE_REPLIES
 from ...simulator.application.run import Event, Run
 from ...simulator.application.schedule import (
     ABANDON,
@@ -28,6 +29,7 @@ _FAULTS = {
     CANCEL: "the caller cancels",
     ABANDON: "the caller cancels, and gives up this turn",
     CRASH: "the process dies",
+    "cut": "the connection breaks half-way",
 }
 _CALLS = {
     "input": "the caller sends input",
@@ -71,6 +73,8 @@ def _printable(text: str) -> str:
 
 def _timeline(case: Case, run: Run) -> Iterator[tuple[bool, str]]:
     moved = {move.gate: move.action for move in case.moves if not move.is_fault}
+    if replies := dict(case.choices).get(FAKE_REPLIES):
+        yield True, f"the fake models give set {replies} of their replies"
     for event in run.events:
         if event.what == "gate":
             label: Label = event.detail
@@ -81,13 +85,17 @@ def _timeline(case: Case, run: Run) -> Iterator[tuple[bool, str]]:
         elif event.what == "fault":
             move: Move = event.detail[0]
             when = "as" if move.gate.kind in ("written", "saved") else "just before"
+            blow = _FAULTS.get(move.action, f"it gets a {move.action}")
             late = ", late" if moved.get(move.gate) == HOLD else ""
             yield (
                 True,
-                f"{when} {_passing(move.gate, run)}{late}, {_FAULTS.get(move.action, f'it gets a {move.action}')}",
+                f"{when} {_passing(move.gate, run)}{late}, {blow}",
             )
         elif event.what == "answer":
-            yield bool(case.choices), f"the caller answers {event.task} with {shown(event.detail, 80)}"
+            yield (
+                any(key != FAKE_REPLIES for key, _ in case.choices),
+                f"the caller answers {event.task} with {shown(event.detail, 80)}",
+            )
         elif text := _other(event):
             yield False, text
 
@@ -117,7 +125,7 @@ def _passing(label: Label, run: Run) -> str:
 
 def _bounded(lines: list[tuple[bool, str]]) -> Iterator[str]:
     """The lines nearest to a departure or to the end."""
-    centres = [at for at, (marked, _) in enumerate(lines) if marked][:_RUN_LINES] + [len(lines) - 1]
+    centres = [*[at for at, (marked, _) in enumerate(lines) if marked][:_RUN_LINES], len(lines) - 1]
     by_distance = sorted(range(len(lines)), key=lambda at: min(abs(at - centre) for centre in centres))
     previous = -1
     for at in sorted(by_distance[:_RUN_LINES]):

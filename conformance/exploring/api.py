@@ -3,10 +3,13 @@
 import functools
 import os
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from attrs import evolve
 
 from ...simulator.application.schedule import KINDS
 from ...simulator.application.script import Answer
@@ -47,6 +50,11 @@ def explore(
     max_interrupts: int | None = None,
     allow: str | Collection[str] = (),
     writable: StrPath | Sequence[StrPath] = (),
+    record: bool = False,
+    recording: StrPath | None = None,
+    fake_models: bool = False,
+    stubs: Mapping[str, Any] | None = None,
+    idempotent: str | Sequence[str] = (),
     fail_on_engine: bool = False,
     patience: float = 30.0,
     out: StrPath | None = None,
@@ -58,15 +66,19 @@ def explore(
     """Run a LangGraph graph under many orders and faults, and report what goes wrong.
 
     `target` is a compiled graph, a builder, a factory for either, or the name of one as `file.py:name`.
-    docs/exploring.md describes the rest. Raises `BadInput` if the plain run fails or the guard refuses something.
+    docs/exploring.md describes the rest. A failed plain run, or a refusal, raises `BadInput`.
     """
     versions = _versions()
     from ...simulator.application.guard import PERMISSIONS
     from ...simulator.application.harness import Conditions, Harness
+    from ...simulator.application.operator import copied
+    from ..project import find_project
     from .checks import as_checks, failed_checks
+    from .effects import repeated_effects
     from .explorer import Explorer
     from .judge import Judge
     from .report import Exploration
+    from .services import REAL_PATIENCE, Services, Setup, usual_recording
 
     if input is not _UNSET and turns is not None:
         raise BadInput("give one input, or several as turns, and not both")
@@ -95,30 +107,57 @@ def explore(
     script = to_script(settings, keeps_steps=bool(check_step))
     all_faults = tuple(dict.fromkeys(fault for kind in KINDS.values() for fault in kind.faults))
     struck = _among(all_faults if faults is True else faults or (), all_faults, "faults")
-    folders = tuple(map(os.fspath, as_list(writable)))
+    folders = tuple(map(os.path.abspath, as_list(writable)))
     conditions = Conditions(
         seed, allowed=_among(allow, PERMISSIONS, "allow"), writable=folders, patience=patience
     )
     if out is not None:
         prepare_folder(Path(out))
+    project = find_project(target) if isinstance(target, str) else None
+    usual = usual_recording(target, project)
+    services = Services(
+        project=project,
+        recording=None if recording is None else Path(recording),
+        record=record,
+        fake_models=fake_models,
+        stubs={} if stubs is None else stubs,
+        idempotent=tuple(as_list(idempotent)),
+    )
+    if kept and replay and replay_settings:
+        services = services.completed_from(kept.services, Path(replay))
+    elif recording is None and usual and (record or usual.exists()):
+        services = evolve(services, recording=usual)
+    services.validate()
     # Before any run, which could change them.
-    written, withheld = written_down(settings)
+    pristine = {name: copied(value) for name, value in settings.items()}
+    named = [[*map(anchored, as_list(each))] for each in (check, check_step)]
 
     report = Exploration("langgraph-sync" if script.sync else "langgraph", versions, seed, fail_on_engine)
-    report.withheld = tuple("input" if name == "turns" else name for name in withheld)
-    with Harness(conditions) as harness:
 
-        def loaded(each: Any) -> Any:
-            return harness.load(each, load_object) if isinstance(each, str) else each
+    @contextmanager
+    def prepared(setup: Setup, patience: float) -> Generator[tuple[Explorer, Judge]]:
+        with Harness(evolve(conditions, epoch=setup.epoch, patience=patience), setup.calls_out) as harness:
 
-        graph = loaded(target)
-        on_outcome = as_checks([*map(loaded, as_list(check))], "check")
-        on_step = as_checks([*map(loaded, as_list(check_step))], "check_step")
-        harness.take(graph, script.context, script.config)
+            def loaded(each: Any) -> Any:
+                return harness.load(each, load_object) if isinstance(each, str) else each
+
+            graph = loaded(project.target if project else target)
+            on_outcome = as_checks([*map(loaded, named[0])], "check")
+            on_step = as_checks([*map(loaded, named[1])], "check_step")
+            harness.take(graph, script.context, script.config)
+            checker = functools.partial(failed_checks, on_outcome=on_outcome, on_step=on_step)
+            judge = Judge(harness, script, settings.get("ignore", ()), [checker, repeated_effects])
+            yield Explorer(judge, report, struck, on_progress), judge
+
+    if record:
+        with (
+            services.recording_run() as setup,
+            prepared(setup, max(patience, REAL_PATIENCE)) as (explorer, _),
+        ):
+            explorer.run_plainly()
+    network = "network" in conditions.allowed
+    with services.replaying(seed, network=network) as setup, prepared(setup, patience) as (explorer, judge):
         began = time.perf_counter()
-        checker = functools.partial(failed_checks, on_outcome=on_outcome, on_step=on_step)
-        judge = Judge(harness, script, settings.get("ignore", ()), [checker])
-        explorer = Explorer(judge, report, struck, on_progress)
         try:
             explorer.begin()
             if kept:
@@ -133,6 +172,11 @@ def explore(
         report.engine = "langgraph-sync" if judge.script.sync else "langgraph"
         report.seconds = time.perf_counter() - began
 
+    scrub = setup.calls_out.scrub
+    written, withheld = written_down(pristine, scrub)
+    report.withheld = tuple("input" if name == "turns" else name for name in withheld)
+    report.notes = services.notes(setup.calls_out)
+    report.scrub(scrub)
     for finding in report.findings:
         if replay is not None:
             finding.file = Path(replay)
@@ -148,6 +192,7 @@ def explore(
                 seed=seed,
                 settings=written,
                 withheld=withheld,
+                services=services.kept(Path(out), scrub),
                 moves=tuple(KeptMove(move.action, *move.gate) for move in finding.case.moves),
                 choices=dict(finding.case.choices),
             )
@@ -158,6 +203,11 @@ def explore(
 def as_list(given: Any) -> list[Any]:
     many = isinstance(given, Collection) and not isinstance(given, str)
     return [] if given is None else list[Any](given) if many else [given]  # pyright: ignore[reportUnknownArgumentType]
+
+
+def anchored(check: Any) -> Any:
+    """A project is explored from its own folder, which the name of a check's file does not start from."""
+    return os.path.abspath(check) if isinstance(check, str) and ".py:" in check else check
 
 
 def _among(given: str | Collection[str], known: Sequence[str], option: str) -> frozenset[str]:

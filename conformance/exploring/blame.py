@@ -53,8 +53,8 @@ def _engine_problems(run: Run, subjects: frozenset[str]) -> Iterator[Problem]:
                 if any(each.in_router for each in tries):
                     message = message.replace("in its body", "in its router")
                     advice = (
-                        f"The graph is exposed because the router after {path} waits for something, and so can fail "
-                        "or be cancelled. Do that work in the node, and let the router only read the state."
+                        f"The graph is exposed because the router after {path} waits, and so "
+                        "can fail or be cancelled. Do that work in the node, and only read in the router."
                     )
                 yield Problem(
                     violation.clause,

@@ -57,6 +57,24 @@ _ASKED_OF_GRAPHS = (
         "Two runs under one schedule end the same.",
         "What differs anyway cannot be compared between schedules.",
     ),
+    Clause(
+        "graph-effect",
+        "MUST",
+        "With no fault, no tool call, HTTP write or store put is carried out twice.",
+        "The state looks right afterwards, and the mail has gone out twice.",
+    ),
+    Clause(
+        "graph-effect-recovery",
+        "SHOULD",
+        "After a fault, no tool call, HTTP write or store put is carried out twice.",
+        "Only its receiver can prevent that, by an idempotency key.",
+    ),
+    Clause(
+        "graph-replies",
+        "SHOULD",
+        "A graph raises nothing on any model reply that fits the schemas in its request.",
+        "A real model may say the same, though fake ones say much that no real one would.",
+    ),
     Clause("graph-check", "MUST", "The user's own checks hold.", "They say what the graph is for."),
 )
 

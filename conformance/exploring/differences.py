@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, cast
 
-from ...simulator.application.frozen import Typed
+from ...simulator.application.frozen import Typed, type_of
 
 
 class _Absent:
@@ -25,10 +25,10 @@ class Difference(NamedTuple):
 def differences(
     plain: Any, other: Any, shifted: Any = ABSENT, path: tuple[Any, ...] = ()
 ) -> Iterator[Difference]:
-    """`shifted` is `plain` as it comes out at another time and with other ids, which shows what those decide."""
+    """`shifted` is `plain` at another time and with other ids, which shows what those decide."""
     if plain == other:
         return
-    kind = cast(type, type(plain))
+    kind = type_of(plain)
     if type(shifted) is not kind:
         shifted = ABSENT
     if type(other) is not kind or (kind is Typed and plain.type != other.type):
@@ -89,7 +89,10 @@ def path_text(path: tuple[Any, ...]) -> str:
 
 
 def shown(value: Any, limit: int = 240) -> str:
-    text = _written(value)
+    return shortened(_written(value), limit)
+
+
+def shortened(text: str, limit: int = 240) -> str:
     return text if len(text) <= limit else f"{text[: limit // 2]} … {text[-limit // 2 :]}"
 
 
@@ -104,4 +107,5 @@ def _written(value: Any) -> str:
     if type(value.content) is not dict:
         return f"{value.type}({_written(value.content)})"
     fields = cast(dict[Any, Any], value.content).items()
-    return f"{value.type}({', '.join(f'{key}={_written(item)}' for key, item in fields if item not in (None, [], {}))})"
+    filled = (f"{key}={_written(item)}" for key, item in fields if item not in (None, [], {}))
+    return f"{value.type}({', '.join(filled)})"

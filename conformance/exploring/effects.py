@@ -50,7 +50,8 @@ def _problem(run: Run, repeat: Repeat, faults: list[Move]) -> Problem:
 def _point(fault: Move) -> str:
     gate = fault.gate
     when = "as" if gate.kind in ("written", "saved", "http") else "just before"
-    return f"{_FAULTS.get(fault.action, f'a {fault.action}')} {when} {gate.task or 'the graph'} {KINDS[gate.kind].wording}"
+    what = _FAULTS.get(fault.action, f"a {fault.action}")
+    return f"{what} {when} {gate.task or 'the graph'} {KINDS[gate.kind].wording}"
 
 
 def _cause(run: Run, repeat: Repeat) -> str:

@@ -7,6 +7,7 @@ from attrs import evolve
 from xxhash import xxh3_64
 
 from ...simulator.application import frames
+from ...simulator.application.calls_out import FAKE_REPLIES
 from ...simulator.application.run import Run
 from ...simulator.application.scene import Scheduler
 from ...simulator.application.schedule import Case
@@ -48,6 +49,10 @@ class Explorer:
 
     def begin(self) -> None:
         """Make the plain run, twice."""
+        if not self.run_plainly().stuck:
+            self._triage.check_steadiness(self._judge.baseline(()))
+
+    def run_plainly(self) -> Run:
         judge = self._judge
         plain = judge.baseline(()).plain
         if isinstance(plain.error, NotImplementedError) and not judge.script.sync:
@@ -58,12 +63,13 @@ class Explorer:
             plain = judge.baseline(()).plain
         if plain.error is not None or plain.not_covered:
             raise BadInput(_explain_failure(plain))
-        if not plain.stuck:
-            self._triage.check_steadiness(judge.baseline(()))
+        return plain
 
     def replay(self, case: Case) -> None:
         baseline = self._judge.baseline(case.choices)
         run = self._judge.run(case, watched=True) if case.moves else baseline.plain
+        if run.unrecorded:
+            raise BadInput(f"the run is not covered, so it neither passes nor fails: {run.stuck}")
         self._report.unmatched = sum(move.gate not in run.gates for move in case.moves)
         self._tally(run)
         self._triage.take(run, baseline, case, shrinks=False)
@@ -115,6 +121,7 @@ class Explorer:
         self._digest.update(run.digest().encode())
         if run.not_covered:
             self._reasons[run.not_covered] += 1
+            report.runs_not_covered += 1
         self._absorbed += not run.comparable
         for task, question in run.waiting:
             self._waiting.setdefault(task, shown(question, 80))
@@ -129,8 +136,9 @@ class Explorer:
             report.covered, report.not_covered = accounts[0]
         if self._sets_of_answers > 1:
             whole = not self._untried
+            faked = " and fake replies" * (FAKE_REPLIES in self._judge.baseline(()).plain.choices)
             report.covered.append(
-                f"{'all ' * whole}{self._sets_of_answers} sets of answers; the above is for the first"
+                f"{'all ' * whole}{self._sets_of_answers} sets of answers{faked}; the above is for the first"
             )
             if lacking := sum(len(missed) > bool(self._faults) for _, missed in accounts[1:]):
                 report.not_covered.append(
@@ -144,7 +152,7 @@ class Explorer:
             )
         if self._absorbed:
             report.not_covered.append(
-                f"the results of {self._absorbed:,} runs in which the graph absorbed a fault, or a turn was given up"
+                f"the results where the graph absorbed a fault, or gave up a turn ({self._absorbed:,} runs)"
             )
         report.not_covered += [
             f"{count:,} of the runs, where {reason}" for reason, count in self._reasons.items()
@@ -167,6 +175,9 @@ def _one_answer_changed(baseline: Baseline) -> list[Answers]:
 
 
 def _explain_failure(plain: Run) -> str:
+    if plain.unrecorded:
+        remedy = "--stub TOOL=JSON if a tool sends it" if FAKE_REPLIES in plain.choices else "--record"
+        return f"in the plain run, {plain.stuck}. If the graph or its input has changed, give {remedy}."
     if plain.error is None:
         return f"the plain run did not end: {plain.not_covered}. See --max-steps and --max-interrupts."
     return (

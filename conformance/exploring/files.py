@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
@@ -9,6 +10,7 @@ from attrs import Factory, frozen
 from xxhash import xxh3_64_hexdigest
 
 from ...simulator.application.schedule import HOLD, KINDS, RELEASE, Case, Label, Move
+from ...simulator.traffic.credentials import blank_fields
 from ...spec.errors import BadInput
 from ..files import FORMAT, write_atomically
 from ..files.codec import from_data, to_text
@@ -27,6 +29,17 @@ class KeptMove:
 
 
 @frozen(kw_only=True)
+class KeptServices:
+    # From the folder of the finding's file, and with the digest of its content.
+    recording: str = ""
+    digest: str = ""
+    fake_models: bool = False
+    # Each as JSON text.
+    stubs: dict[str, str] = Factory(dict[str, str])
+    idempotent: tuple[str, ...] = ()
+
+
+@frozen(kw_only=True)
 class Kept:
     format: int
     # The TARGET, for the reader only.
@@ -39,6 +52,7 @@ class Kept:
     settings: dict[str, str] = Factory(dict[str, str])
     # The arguments that could not be written down, or might hold a credential.
     withheld: tuple[str, ...] = ()
+    services: KeptServices = KeptServices()
     moves: tuple[KeptMove, ...] = ()
     choices: dict[str, int] = Factory(dict[str, int])
 
@@ -88,11 +102,13 @@ def write_kept(folder: Path, kept: Kept) -> Path:
     return path
 
 
-def as_setting(name: str, value: Any) -> str | None:
-    """None for what JSON would change, and for a config or a context that seems to hold a credential."""
+def as_setting(name: str, value: Any, scrub: Callable[[str], str]) -> str | None:
+    """None for what JSON would change, and for what seems to hold a credential."""
     try:
         text = json.dumps(value, allow_nan=False)
     except (TypeError, ValueError, RecursionError):
+        return None
+    if scrub(blank_fields(text)) != text:
         return None
     names: list[str] = []
     same = json.loads(text, object_hook=lambda fields: names.extend(fields) or fields) == value

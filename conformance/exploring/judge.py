@@ -7,6 +7,7 @@ from typing import Any
 from attrs import define, evolve
 
 from ...simulator.application import frames
+from ...simulator.application.calls_out import FAKE_REPLIES
 from ...simulator.application.frozen import Typed
 from ...simulator.application.harness import Harness
 from ...simulator.application.run import Change, Run
@@ -52,13 +53,13 @@ class Judge:
         self.script = script
         self._baselines.clear()
 
-    def run(self, case: Case, *, watched: bool = False, shifted: bool = False) -> Run:
+    def run(self, case: Case, *, watched: bool = False, shifted: Run | None = None) -> Run:
         return self.harness.run(
             self.script, Replaying(case.moves), dict(case.choices), watched=watched, shifted=shifted
         )
 
     def try_out(self, scheduler: Scheduler, baseline: Baseline) -> Run:
-        """A run of the search. With no fault to come, saving each step is a third of its cost and changes nothing."""
+        """A run of the search. With no fault to come, saving each step costs time and changes nothing."""
         script = self._lean_script if scheduler.is_calm and self._lean_script else self.script
         return self.harness.run(script, scheduler, dict(baseline.choices))
 
@@ -98,7 +99,7 @@ class Judge:
         advice = "If the cause is state that outlives a run, give a factory that makes it afresh."
         if keys:
             options = " ".join(f"--ignore {key}" for key in keys)
-            advice = f"That is left out of all comparisons. If it is meant, give {options}, or ignore={keys}. {advice}"
+            advice = f"That is not compared. If it is meant, give {options}, or ignore={keys}. {advice}"
         what = f"in {', '.join(keys)}" if keys else f"({problem.message.rstrip('.')})"
         evidence = tuple(zip(("one run", "another"), (text for _, text in problem.evidence), strict=False))
         message = f"The graph differs from itself under one schedule, {what}."
@@ -127,6 +128,8 @@ class Judge:
             clause, message = "graph-wedged", f"After a cancelled call, the next input raises {name}."
         elif actions:
             clause, message = "graph-recovery", f"The resumed run raises {name}."
+        elif run is baseline.plain and FAKE_REPLIES in dict(baseline.choices):
+            clause, message = "graph-replies", f"On these fake replies the graph raises {name}."
         elif run is baseline.plain:
             clause, message = "graph-answers", f"On these answers the graph raises {name}."
         else:
@@ -176,7 +179,7 @@ class Judge:
 
     def _shifted(self, baseline: Baseline) -> Run:
         if baseline.shifted is None:
-            baseline.shifted = self.run(baseline.plain.case, watched=True, shifted=True)
+            baseline.shifted = self.run(baseline.plain.case, watched=True, shifted=baseline.plain)
         return baseline.shifted
 
     def _diagnose(self, problem: Problem, run: Run, baseline: Baseline) -> Problem | None:

@@ -11,7 +11,7 @@ from .clauses import clause_named
 @frozen
 class Problem:
     clause: str
-    # What is wrong, apart from how: state keys, an error's type and place, a check. Hits are grouped by these.
+    # What is wrong, apart from how: state keys, an error's type and place, a check. Hits group by these.
     subjects: frozenset[str]
     message: str
     # Labelled values, such as what the plain run had and what this one has.

@@ -2,10 +2,11 @@
 
 import shlex
 import textwrap
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from ...simulator.application.schedule import Case
 from ...spec.clauses import Level
@@ -67,6 +68,9 @@ class Exploration:
     findings: list[GraphFinding] = Factory(list[GraphFinding])
     covered: list[str] = Factory(list[str])
     not_covered: list[str] = Factory(list[str])
+    # Those of the runs that say nothing, as when a request was not in the recording.
+    runs_not_covered: int = 0
+    notes: list[str] = Factory(list[str])
     # Stopped by Ctrl-C. All else still describes the runs that were made.
     interrupted: bool = False
     # Moves of a replayed file whose gate never came up.
@@ -88,8 +92,20 @@ class Exploration:
         if self.failed:
             raise AssertionError(f"\n{self}")
 
+    def scrub(self, scrub: Callable[[str], str]) -> None:
+        self.not_covered = [*map(scrub, self.not_covered)]
+        for finding in self.findings:
+            problem = finding.problem
+            finding.account = scrub(finding.account)
+            finding.problem = evolve(
+                problem,
+                message=scrub(problem.message),
+                evidence=tuple((label, scrub(text)) for label, text in problem.evidence),
+                traceback=scrub(problem.traceback),
+            )
+
     def coverage(self) -> str:
-        parts = (("Covered", self.covered), ("Not covered", self.not_covered))
+        parts = (("Covered", self.covered), ("Not covered", self.not_covered), ("Notes", self.notes))
         return "\n".join(
             line
             for title, items in parts
@@ -109,8 +125,9 @@ class Exploration:
             counts[finding.level if finding.blame == "graph" else "engine"] += 1
         verdict = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count) or "no"
         lead = "Interrupted after " if self.interrupted else ""
-        work = f"{self.runs:,} run{'s' * (self.runs != 1)}, {self.tasks:,} tasks, {self.seconds:.1f} s, seed {self.seed}"
-        return f"{lead}{work}: {verdict} finding{'s' * (len(self.findings) != 1)}."
+        blank = f" ({self.runs_not_covered:,} not covered)" if self.runs_not_covered else ""
+        work = f"{self.runs:,} run{'s' * (self.runs != 1)}{blank}, {self.tasks:,} tasks, {self.seconds:.1f} s, seed {self.seed}"
+        return f"{lead}{work}, seed {self.seed}: {verdict} finding{'s' * (len(self.findings) != 1)}."
 
     def __str__(self) -> str:
         told = [

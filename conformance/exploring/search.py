@@ -21,6 +21,9 @@ _POINTS = {
     FAIL: "failure point",
     CANCEL: "cancellation point",
     ABANDON: "point to give up a turn",
+    "429": "point for a 429",
+    "500": "point for a 500",
+    "cut": "point for a broken response",
 }
 _GROUPS_LISTED = 6
 # Runs that go to the orders of single steps before any lane gets another: enough for four tasks.
@@ -125,7 +128,8 @@ class Campaign:
         for fault, noun in _POINTS.items():
             total = sum(moves[-1].action == fault for moves in self._points)
             done = sum(moves[-1].action == fault for moves in self._points[: self._points_done])
-            if fault not in self._faults and fault != ABANDON:
+            possible = any(fault in faults for faults in self._plain.gates.values())
+            if fault not in self._faults and possible:
                 missed.append(f"any {noun}")
             elif done < total:
                 missed.append(f"{total - done:,} of {total:,} {noun.replace('point', 'points')}")

@@ -104,8 +104,8 @@ class Services:
         # From the start of a minute, so that the seconds which retries take seldom change a prompt.
         setup = Setup(self._calls_out(recorder=recorder, known=known), int(time.time()) // 60 * 60)
         print(
-            f"pregelsim: recording one plain run to {self.recording}. Its model calls and other HTTP requests "
-            f"are real: they are billed, and tools that are not stubbed take effect. {PRIVACY}",
+            f"pregelsim: recording one plain run to {self.recording}. Its model calls and other HTTP "
+            f"requests are real: they are billed, and tools that are not stubbed take effect. {PRIVACY}",
             file=sys.stderr,
             flush=True,
         )
@@ -158,11 +158,12 @@ class Services:
                 f"{'Other requests' if told else 'Requests'} were answered from {self.recording}.",
                 PRIVACY,
             ]
+        called = sorted(calls_out.names)
         for option, names in (("--stub", self.stubs), ("--idempotent", self.idempotent)):
             told += [
-                f"{option} {name} matched nothing that was called{did_you_mean(name, sorted(calls_out.names))}"
+                f"{option} {name} matched nothing that was called{did_you_mean(name, called)}"
                 for name in names
-                if not any(is_marked(each, name) for each in calls_out.names)
+                if not any(is_marked(each, name) for each in called)
             ]
         return told
 

@@ -1,7 +1,7 @@
 """The arguments of `explore` that shape a run: checked, turned into a script, and kept with a finding."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -63,12 +63,12 @@ def _is_in_range(name: str, value: Any) -> bool:
     return value > 0 if name.startswith("max_") else name != "turns" or bool(value)
 
 
-def written_down(settings: Settings) -> tuple[dict[str, str], tuple[str, ...]]:
+def written_down(settings: Settings, scrub: Callable[[str], str]) -> tuple[dict[str, str], tuple[str, ...]]:
     """Those that a file can hold, and the names of the rest."""
     plain = dict(settings)
     if "answers" in plain:
         plain["answers"] = [[list(each.replies), each.node, each.payload] for each in plain["answers"]]
-    texts = {name: as_setting(name, value) for name, value in plain.items()}
+    texts = {name: as_setting(name, value, scrub) for name, value in plain.items()}
     return {name: text for name, text in texts.items() if text}, tuple(
         name for name in texts if not texts[name]
     )

@@ -1,6 +1,7 @@
-"""A tool-calling agent. The model asks for two credits at once, and each tool reads the balance and writes it back.
+"""A tool-calling agent. The model asks for two credits at once. Each reads the balance and writes it back.
 
-pregelsim explore examples/apps/support_agent.py:buggy --input '{"messages": ["My order was late and broken"]}'
+pregelsim explore examples/apps/support_agent.py:buggy \
+    --input '{"messages": ["My order was late and broken"]}'
 """
 
 import asyncio
@@ -56,7 +57,11 @@ def build(accounts):
         """The customer's balance."""
         return accounts.balance
 
-    return create_agent(FakeChatModel(replies=reply), [refund_item, give_voucher, read_balance])
+    tools = [refund_item, give_voucher, read_balance]
+    for each in tools:
+        # The service knows a credit by its reference, so a tool call may be made again after a crash.
+        each.metadata = {"idempotentHint": True}
+    return create_agent(FakeChatModel(replies=reply), tools)
 
 
 def buggy():

@@ -17,6 +17,7 @@ from typing import Any, cast
 from ..virtual import locks
 from ..virtual.patches.registry import EVERY_WORLD
 from .frames import is_users, is_users_module
+from .frozen import type_of
 from .surroundings import PATCH_SETS
 
 MAX_OBJECTS = 50_000
@@ -67,7 +68,7 @@ def _simulated(value: object) -> object | None:
 
 def _slots(holder: Any) -> Iterator[Slot]:
     """What `holder` refers to, each with the way to replace it if that is the application's to do."""
-    cls = cast(type, type(holder))
+    cls = type_of(holder)
     if cls in (list, tuple, set):
         if len(holder) <= _MAX_ITEMS:
             for at, item in enumerate(holder):

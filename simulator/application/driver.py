@@ -156,6 +156,8 @@ class Driver:
             raise self._stuck(f"it spins: {error}") from None
         if self._guard.refusals:
             raise WasRefused
+        if (run := self._scene.run).unrecorded:
+            raise Stuck(f"{run.not_covered}: {run.unrecorded}")
 
     def _stuck(self, reason: str) -> Stuck:
         places = {frames.place_in(reversed(stack)) for stack in self._world.process.stacks()}

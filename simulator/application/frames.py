@@ -31,6 +31,13 @@ _ENGINE = (
     "langgraph.store",
     "langchain_core.callbacks",
     "langchain_core.language_models",
+    "langchain_core.output_parsers",
+    # Some of these start a thread on first use only, which must not shift the labels of that one run.
+    "aiohttp.",
+    "anthropic.",
+    "langchain_anthropic.",
+    "langchain_openai.",
+    "openai.",
 )
 
 _installed_applications: set[str] = set()

@@ -26,15 +26,19 @@ class Typed(NamedTuple):
     content: Any
 
 
+def type_of(value: object) -> type[object]:
+    return type(value)
+
+
 def freeze(value: Any, within: tuple[int, ...] = ()) -> Any:
-    cls = cast(type, type(value))
+    cls = type_of(value)
     if cls is str:
         return _TIME_BASED_ID.sub("<id>", value) if len(value) >= 36 and "-" in value else value
     if cls in _PLAIN:
         return value
     if cls is float:
         return value if value == value else Typed("float", "nan")
-    if isinstance(value, str) and cls.__module__.startswith("langchain"):
+    if issubclass(cls, str) and cls.__module__.startswith("langchain"):
         # `message.text` is of a class of its own, which nobody can tell from `str`.
         return freeze("".join(value))
     if id(value) in within or len(within) > MAX_DEPTH:
@@ -77,7 +81,7 @@ def _content(value: Any, within: tuple[int, ...]) -> Any:
         return [freeze(item, within) for item in cast(list[Any], value)]
     if isinstance(value, set | frozenset):
         return sorted((freeze(item, within) for item in cast(set[Any], value)), key=repr)
-    cls = cast(type, type(value))
+    cls = type_of(value)
     if hasattr(cls, "tolist"):
         return freeze(value.tolist(), within)
     if cls.__name__ in ("Send", "SimpleNamespace") or (_is_users_class(cls) and not isinstance(value, str)):

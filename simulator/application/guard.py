@@ -9,7 +9,6 @@ import os
 import shutil
 import sys
 import tempfile
-import threading
 import traceback
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
@@ -66,6 +65,7 @@ class Refusal:
     place: str
     # The one of PERMISSIONS that would have let it through, if any.
     permission: str | None
+    advice: str = ""
 
 
 @functools.cache
@@ -84,7 +84,6 @@ class Guard:
         self._writable = tuple(
             os.path.join(os.path.realpath(each), "") for each in (scratch_folder(), *writable)
         )
-        self._lifted_for: set[threading.Thread] = set()
 
     @contextmanager
     def armed(self) -> Generator[None]:
@@ -95,21 +94,11 @@ class Guard:
         finally:
             _armed.remove(self)
 
-    @contextmanager
-    def lifted(self) -> Generator[None]:
-        """For the calling thread alone."""
-        thread = threading.current_thread()
-        self._lifted_for.add(thread)
-        try:
-            yield
-        finally:
-            self._lifted_for.discard(thread)
-
-    def refuse(self, what: str, permission: str | None = None) -> Refused:
+    def refuse(self, what: str, permission: str | None = None, *, advice: str = "") -> Refused:
         """`what` completes "it tried to ...". The result is for the caller to raise."""
         scene = current_scene()
         self.refusals.append(
-            Refusal(scene.strand().path if scene else "", what, frames.current_place(), permission)
+            Refusal(scene.strand().path if scene else "", what, frames.current_place(), permission, advice)
         )
         return Refused(f"pregelsim refuses to {what}")
 
@@ -117,8 +106,7 @@ class Guard:
         permission, describe = self._classify(event)
         if permission in self.allowed or (what := describe(event, args)) is None:
             return
-        if not self._lifted_for or threading.current_thread() not in self._lifted_for:
-            raise self.refuse(what, permission)
+        raise self.refuse(what, permission)
 
     def _classify(self, event: str) -> tuple[str, Callable[[str, tuple[Any, ...]], str | None]]:
         if event in _CONNECTIONS:
@@ -160,8 +148,8 @@ def _text(value: object) -> str:
     return os.fsdecode(value) if isinstance(value, bytes) else str(value)
 
 
-def _database_file(name: Any) -> str | None:
-    name = os.fsdecode(name)
+def _database_file(given: str | bytes) -> str | None:
+    name = os.fsdecode(given)
     if name.startswith("file:"):
         parts = urlsplit(name)
         name = "" if "mode=ro" in parts.query or "mode=memory" in parts.query else unquote(parts.path)

@@ -17,7 +17,7 @@ from typing import Any, Self, cast
 
 from attrs import frozen
 from langgraph.graph import StateGraph  # pyright: ignore[reportMissingTypeStubs]
-from langgraph.pregel import Pregel
+from langgraph.pregel import Pregel  # pyright: ignore[reportMissingTypeStubs]
 
 from ...spec.errors import BadInput, HarnessError
 from ..virtual import Blocked, World
@@ -25,6 +25,7 @@ from ..virtual.clock import EPOCH
 from ..virtual.patches.threads import keep_identity
 from . import frames, surroundings
 from .adoption import adopt
+from .calls_out import CallsOut
 from .driver import Driver, Stuck, WasRefused
 from .guard import Guard, Refusal
 from .isolation import Diversions
@@ -64,7 +65,8 @@ class Conditions:
 class Harness:
     """While it is entered, the standard library and LangGraph are patched."""
 
-    def __init__(self, conditions: Conditions) -> None:
+    def __init__(self, conditions: Conditions, calls_out: CallsOut) -> None:
+        self._calls_out = calls_out
         self.conditions = conditions
         self.guard = Guard(conditions.allowed, conditions.writable)
         self._undo = ExitStack()
@@ -75,6 +77,7 @@ class Harness:
     def __enter__(self) -> Self:
         with ExitStack() as undo:
             undo.push(self._undo)
+            self._undo.enter_context(self._calls_out.installed())
             self._set_time = surroundings.prepare(self._undo, self.conditions.epoch)
             surroundings.silence(self._undo)
             undo.pop_all()
@@ -95,7 +98,8 @@ class Harness:
             except (Stuck, SystemExit) as error:
                 raise BadInput(f"cannot import {name}: it exits, or never ends ({error})") from None
             alive = [each for each in scene.threads if each[0].is_alive()]
-            self._threads += _import_threads.setdefault(name, alive)
+            _import_threads[name] = alive or _import_threads.get(name, [])
+            self._threads += _import_threads[name]
         module = sys.modules.get(name.rpartition(":")[0].partition(".")[0])
         if not name.rpartition(":")[0].endswith(".py") and (file := getattr(module, "__file__", None)):
             frames.claim(Path(file).parent)
@@ -120,15 +124,18 @@ class Harness:
         choices: Mapping[str, int],
         *,
         watched: bool = False,
-        shifted: bool = False,
+        shifted: Run | None = None,
     ) -> Run:
-        """A watched run also keeps what each task read and wrote. A shifted one has other times and ids."""
+        """A watched run also keeps what each task read and wrote.
+
+        A shifted one follows the run that is given, with other times and ids.
+        """
         run = Run(watched)
         contextvars.Context().run(self._play, run, script, scheduler, choices, shifted)
         return run
 
     def _play(
-        self, run: Run, script: Script, scheduler: Scheduler, choices: Mapping[str, int], shifted: bool
+        self, run: Run, script: Script, scheduler: Scheduler, choices: Mapping[str, int], shifted: Run | None
     ) -> None:
         with self._staged(run, Replaying(), choices, shifted=shifted) as (world, scene, driver):
             config, resources = fresh_config(script), AsyncExitStack()
@@ -188,17 +195,18 @@ class Harness:
         scheduler: Scheduler,
         choices: Mapping[str, int],
         *,
-        shifted: bool = False,
+        shifted: Run | None = None,
         patience: float | None = None,
     ) -> Generator[tuple[World, Scene, Driver]]:
         conditions = self.conditions
         patience = patience or conditions.patience
-        clock = LateClock(conditions.epoch + shifted * _SHIFT_SECONDS, self._set_time, shifted * _SHIFT_DRIFT)
-        scene = Scene(run, clock, scheduler, choices, conditions.seed, ids=shifted)
+        shift = shifted is not None
+        clock = LateClock(conditions.epoch + shift * _SHIFT_SECONDS, self._set_time, shift * _SHIFT_DRIFT)
+        scene = Scene(run, clock, scheduler, choices, conditions.seed, ids=shift)
         world = World(conditions.seed, patience=patience, hooks=scene)
         driver = Driver(world, scene, self.guard, patience)
         try:
-            with self.guard.armed(), world:
+            with self._calls_out.connected(scene, self.guard, shifted), self.guard.armed(), world:
                 yield world, scene, driver
         except Blocked as blocked:
             raise HarnessError(_explain_block(blocked)) from None
@@ -251,7 +259,8 @@ def _explain_refusal(refusal: Refusal) -> str:
     message = (
         f"{who} tried to {refusal.what}{where}. That was refused, because the graph runs hundreds of times."
     )
-    return f"{message} To permit it, give {_OPT_INS[refusal.permission]}." if refusal.permission else message
+    opt_in = refusal.permission and f"To permit it, give {_OPT_INS[refusal.permission]}."
+    return " ".join(filter(None, (message, refusal.advice, opt_in)))
 
 
 def _explain_block(blocked: Blocked) -> str:

@@ -7,12 +7,13 @@ from contextlib import ExitStack
 from typing import Any
 
 from langgraph.cache.base import BaseCache
-from langgraph.cache.memory import InMemoryCache
+from langgraph.cache.memory import InMemoryCache  # pyright: ignore[reportMissingTypeStubs]
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.pregel import Pregel
+from langgraph.pregel import Pregel  # pyright: ignore[reportMissingTypeStubs]
 from langgraph.store.base import BaseStore
 from langgraph.store.memory import InMemoryStore
 
+from ..traffic.tools import enter_puts
 from ..virtual.patches.registry import Patches
 from .saver import SceneSaver
 from .scene import Scene, current_scene
@@ -33,11 +34,11 @@ class SceneStore(InMemoryStore):
     def batch(self, ops: Any) -> Any:
         if asyncio._get_running_loop() is None:
             self._scene.block("store")
-        return _memory_batch(self, ops)
+        return _memory_batch(self, enter_puts(self._scene.run.ledger, ops))
 
     async def abatch(self, ops: Any) -> Any:
         await self._scene.wait("store")
-        return await _memory_abatch(self, ops)
+        return await _memory_abatch(self, enter_puts(self._scene.run.ledger, ops))
 
 
 _memory_batch, _memory_abatch = InMemoryStore.batch, InMemoryStore.abatch
@@ -89,7 +90,7 @@ _SAVER_CALLS = ("put", "aput", "put_writes", "aput_writes", "delete_thread", "ad
 
 
 class Diversions:
-    """Sends to the stand-in the calls that nodes make on the graph's store or saver by a name of their own."""
+    """Sends to the stand-in the calls that nodes make on the graph's store or saver directly."""
 
     def __init__(self, undo: ExitStack) -> None:
         self._undo = undo

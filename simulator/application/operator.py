@@ -5,7 +5,7 @@ import copy
 import itertools
 from typing import Any
 
-from langgraph.channels import UntrackedValue
+from langgraph.channels import UntrackedValue  # pyright: ignore[reportMissingTypeStubs]
 from langgraph.errors import GraphRecursionError
 from langgraph.types import Command
 
@@ -17,7 +17,7 @@ from .isolation import SceneStore
 from .run import Attempt, Event
 from .saver import SceneSaver
 from .scene import Scene
-from .schedule import ABANDON, CANCEL, CRASH, FROM_OUTSIDE
+from .schedule import ABANDON, CANCEL, CRASH, FAIL
 from .script import Script
 
 _INTERRUPT = "__interrupt__"
@@ -56,7 +56,7 @@ class Operator:
         if graph.store is None:
             graph.store = SceneStore(scene)
         self._saver: SceneSaver = graph.checkpointer
-        own_limit = (graph.config or {}).get("recursion_limit", script.max_steps + 1)
+        own_limit: int = dict[str, Any](graph.config or {}).get("recursion_limit", script.max_steps + 1)
         self._limit_is_ours = "recursion_limit" not in config and own_limit > script.max_steps
         self._config = {"recursion_limit": script.max_steps, **config} if self._limit_is_ours else config
         self._context = _default_context(graph) if script.context is None else copied(script.context)
@@ -142,11 +142,7 @@ class Operator:
             return False
         faults = [event.detail for event in run.events[first_event:] if event.what == "fault"]
         for move, attempt in faults:
-            if (
-                not raised
-                and move.action not in FROM_OUTSIDE
-                and not self._was_retried(move.gate.task, attempt)
-            ):
+            if not raised and move.action == FAIL and not self._was_retried(move.gate.task, attempt):
                 run.comparable = False
         return bool(faults)
 

@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 from attrs import Factory, define
 from xxhash import xxh3_64_hexdigest
 
+from ..traffic.ledger import Ledger
+from ..traffic.messages import Response
 from .schedule import Case, Label, Move
 
 
@@ -86,6 +88,11 @@ class Run:
     stuck_at: list[str] = Factory(list[str])
     # Why it says nothing about the graph.
     not_covered: str | None = None
+    # If that is for want of a recorded request, how the request differs from those that were recorded.
+    unrecorded: str | None = None
+    ledger: Ledger = Factory(Ledger)
+    # The HTTP responses that each visit got, in order.
+    responses: dict[str, list[Response]] = Factory(dict[str, list[Response]])
     # False once a fault was absorbed or a turn given up, after which it need not end like any other run.
     comparable: bool = True
     # What the factory returned beside the graph.

@@ -38,7 +38,7 @@ class _Forgiving:
 
 class SceneSaver(InMemorySaver):
     def __init__(self, scene: Scene, serde: Any) -> None:
-        super().__init__(serde=serde)
+        super().__init__(serde=serde)  # pyright: ignore[reportUnknownMemberType]
         self._plain_serde = self.serde
         self.serde = _Forgiving(self.serde)  # pyright: ignore[reportAttributeAccessIssue]
         self._scene = scene
@@ -75,7 +75,7 @@ class SceneSaver(InMemorySaver):
         await self._scene.wait("written", task)
 
     def _joins(self, checkpoint: Any) -> dict[str, Any]:
-        values = checkpoint["channel_values"] if self._scene.run.watched else {}
+        values: dict[str, Any] = checkpoint["channel_values"] if self._scene.run.watched else {}
         return {key: freeze(value) for key, value in values.items() if key.startswith("join:")}
 
     def _put(self, config: Any, checkpoint: Any, metadata: Any, versions: Any, joins: dict[str, Any]) -> Any:

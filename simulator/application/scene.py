@@ -45,7 +45,7 @@ class Gate:
 class Scheduler(Protocol):
     # The kinds of soft gate at which it may stop. The others are not even counted, unless the run is watched.
     soft_kinds: frozenset[str]
-    # Whether the run will have no fault and no late save, so that nothing reads a checkpoint but a call's last.
+    # Whether the run will have no fault and no late save, so that only a call's last checkpoint is read.
     is_calm: bool
 
     def stops_at(self, label: Label, faults: tuple[str, ...]) -> bool:
@@ -142,7 +142,7 @@ class Scene(Hooks):
             self.run.events.append(Event("gate", label.task, label))
 
     def choose(self, key: str, among: int) -> int:
-        """A choice that is the application's environment's to make. One key always gets one answer in a run."""
+        """A choice that the application's surroundings make. In one run, a key always gets one answer."""
         taken = self._choices.get(key, 0) % among
         if among > 1:
             self.run.choices[key] = Choice(taken, among)

@@ -6,10 +6,13 @@ from attrs import frozen
 
 RELEASE, HOLD = "release", "hold"
 
-# The task raises, the caller cancels and resumes, the caller cancels and sends its next input, the process dies.
+# The task raises; the caller cancels, and resumes or sends its next input; the process dies.
 FAIL, CANCEL, ABANDON, CRASH = "fail", "cancel", "abandon", "crash"
 FROM_OUTSIDE = frozenset({CANCEL, ABANDON, CRASH})
 """The driver carries these out. Any other fault is handed to the code that waits at the gate."""
+
+# The server is too busy, the server fails, the connection breaks half-way through the response.
+HTTP_FAULTS = ("429", "500", "cut")
 
 
 class Kind(NamedTuple):
@@ -33,6 +36,7 @@ KINDS: dict[str, Kind] = {
     "lock": Kind("takes a lock", (CRASH, CANCEL), soft=True, inner=True),
     "queue": Kind("uses a queue", (CRASH, CANCEL), soft=True, inner=True),
     "store": Kind("calls the store", _ANY, soft=True, inner=True),
+    "http": Kind("gets an HTTP response", (CRASH, CANCEL, ABANDON, *HTTP_FAULTS), inner=True),
     "write": Kind("saves its writes", (CRASH,), soft=True),
     "written": Kind("has saved its writes", (CRASH,), soft=True),
     "save": Kind("saves a checkpoint", (CRASH,), soft=True),
@@ -54,7 +58,7 @@ class Label(NamedTuple):
 
 @frozen
 class Move:
-    """Release a gate ahead of those listed later or not at all, hold it back, or strike there with a fault."""
+    """Release a gate ahead of all that are not listed sooner, hold it back, or strike there."""
 
     action: str
     gate: Label

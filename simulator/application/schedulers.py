@@ -13,7 +13,7 @@ def _first_due(gates: Iterable[Gate]) -> Gate:
 
 
 class Replaying:
-    """With no moves, it makes the plain run. A whole recording replays exactly, and a part of one still runs."""
+    """No moves make the plain run. A whole recording replays exactly, and a part of one still runs."""
 
     def __init__(self, moves: Sequence[Move] = ()) -> None:
         self._ranks = {move.gate: rank for rank, move in enumerate(moves) if move.action == RELEASE}
@@ -125,7 +125,7 @@ class InOrder:
             chosen = self._following.get(parent)
             if chosen not in by_strand:
                 by_path = {strand.path: strand for strand in by_strand}
-                group = max(by_strand, key=lambda strand: len(strand.chain)).group
+                group = max((len(strand.chain), strand.group) for strand in by_strand)[1]
                 chosen = self._following[parent] = by_path[self._forest.decide(group, sorted(by_path))]
             gates = by_strand[chosen]
             if len(chosen.chain) <= depth:
@@ -153,8 +153,8 @@ class Interleaving:
 
 
 class Seeded:
-    """Random priorities with a few changes, after Burckhardt et al., "A Randomized Scheduler with Probabilistic
-    Guarantees of Finding Bugs" (2010), or else uniform choice; and up to three faults."""
+    """Random priorities with a few changes, after Burckhardt et al., "A Randomized Scheduler with
+    Probabilistic Guarantees of Finding Bugs" (2010), or else uniform choice; and up to three faults."""
 
     def __init__(self, choices: Choices, gates: int, faults: frozenset[str]) -> None:
         self._choices = choices

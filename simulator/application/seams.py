@@ -1,6 +1,7 @@
 """Gates in asyncio's primitives, and random numbers and clocks that follow the strand and the scene."""
 
 import asyncio
+import functools
 import random
 import time
 from collections.abc import Callable
@@ -36,7 +37,7 @@ def _gate_before(owner: type, name: str, kind: str, state: tuple[str, ...] = ())
         if state and id(primitive) not in scene.at_exit:
             # One that a module owns would carry a dead process's hold on it into the next.
             before = {each: getattr(primitive, each) for each in state}
-            scene.at_exit[id(primitive)] = lambda: vars(primitive).update(before, _waiters=None)
+            scene.at_exit[id(primitive)] = functools.partial(primitive.__dict__.update, before, _waiters=None)
         await scene.wait(kind)
         return await real(primitive, *args, **kwargs)
 

@@ -65,7 +65,7 @@ class _GatedTask:
         parent = scene.strand()
         name = task_path("", task.name, index if isinstance(index, int) else None)
         within = parent.visit
-        # LangGraph numbers a task's subgraph calls as they arrive, which is sound only if they are in sequence.
+        # LangGraph numbers a task's subgraph calls as they arrive, which holds only for calls in sequence.
         if (nth_call := self.namespace.rpartition("|")[2]).isdigit() and "/" not in within.rpartition("|")[2]:
             within += f"#{nth_call}"
         step = f"step {self.step} of {within}" if within else f"step {self.step}"

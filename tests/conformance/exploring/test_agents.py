@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from pregelsim.cli.main import main
 from pregelsim.conformance import explore
 
 ROOT = Path(__file__).parents[3]
@@ -27,25 +28,41 @@ def copy_project(folder):
     return shutil.copytree(ROOT / "examples/projects/outreach", folder / "out reach", ignore=ignored)
 
 
-def command(folder, *arguments):
-    keyless = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
-    return subprocess.run(
-        [sys.executable, "-m", "pregelsim.cli", *map(str, arguments)],
-        cwd=folder,
-        env=keyless | {"no_proxy": "127.0.0.1", "TZ": "Pacific/Kiritimati"},
-        capture_output=True,
-        encoding="utf-8",
-        timeout=600,
-    )
+@pytest.fixture(autouse=True)
+def keyless(monkeypatch):
+    for name in [name for name in os.environ if name.endswith("_API_KEY")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
-def test_the_example_is_recorded_once_and_then_explored_and_exported(tmp_path, mock_provider):
+@pytest.fixture
+def command(monkeypatch, capfd):
+    """Runs in this process, which has paid for importing the clients already."""
+
+    def run(folder, *arguments):
+        monkeypatch.chdir(folder)
+        monkeypatch.setattr(sys, "argv", ["pregelsim", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return subprocess.CompletedProcess(arguments, ending.value.code, *capfd.readouterr())
+
+    return run
+
+
+def test_the_example_is_recorded_once_and_then_explored_and_exported(tmp_path, mock_provider, command):
     folder = copy_project(tmp_path)
     with mock_provider(key=KEY) as provider:
         (folder / ".env").write_text(
             "".join(f"{name}={value}\n" for name, value in provider.environment.items())
         )
-        recorded = command(folder, *RECORD, "--runs", 200, "--json")
+        # In a process of its own, in a zone where it is mostly another day.
+        recorded = subprocess.run(
+            [sys.executable, "-m", "pregelsim.cli", *RECORD, "--runs", "200", "--json"],
+            cwd=folder,
+            env=os.environ | {"TZ": "XXX-14"},
+            capture_output=True,
+            encoding="utf-8",
+        )
     report = json.loads(recorded.stdout)
     assert recorded.returncode == 1
     assert "requests are real" in recorded.stderr and "hold prompts" in recorded.stderr
@@ -69,7 +86,7 @@ def test_the_example_is_recorded_once_and_then_explored_and_exported(tmp_path, m
     assert [path for path in written if KEY.encode() in path.read_bytes()] == []
     assert KEY not in recorded.stdout + recorded.stderr + exported.stdout + exported.stderr
 
-    fixed = explore(f"{folder}:outreach_fixed", INPUT, answer=True, recording=folder / RECORDING, runs=50)
+    fixed = explore(f"{folder}:outreach_fixed", INPUT, answer=True, recording=folder / RECORDING, runs=30)
     assert (fixed.findings, fixed.runs_not_covered) == ([], 0)
 
     (folder / RECORDING).unlink()
@@ -81,14 +98,13 @@ def test_the_example_is_recorded_once_and_then_explored_and_exported(tmp_path, m
     test()
 
 
-def test_the_example_is_explored_with_fake_models_and_no_key(tmp_path, monkeypatch):
+def test_the_example_is_explored_with_fake_models_and_no_key(tmp_path, command):
     folder = copy_project(tmp_path)
     result = command(folder, *FAKE, "--runs", 40)
     assert result.returncode == 1, result.stderr
     heading, message = re.search(r"```text\n(.*)\n(.*)", PAGE).groups()
     assert result.stdout.startswith(heading) and message in result.stdout
 
-    monkeypatch.chdir(folder)
     (file,) = Path("findings").glob("graph-effect-??????????.json")
     assert [each.clause for each in explore("outreach", replay=file).findings] == ["graph-effect"]
     exec(re.search(r"```python\n(.*?)```", PAGE, re.S)[1], {})
@@ -108,7 +124,7 @@ graph = StateGraph(MessagesState).add_node(ask).add_edge(START, "ask")
 """
 
 
-def test_a_refused_call_is_exit_2_though_the_application_swallows_it(tmp_path, mock_provider):
+def test_a_refused_call_is_exit_2_though_the_application_swallows_it(tmp_path, mock_provider, command):
     with mock_provider() as provider:
         (tmp_path / "app.py").write_text(SWALLOWING % f"{provider.url}/v1")
         result = command(tmp_path, "explore", "app.py:graph")

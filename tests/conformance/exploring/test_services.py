@@ -141,6 +141,7 @@ def test_timestamps_and_dated_prompts_are_no_findings(source, provider, tape):
                     "b": datetime.datetime.now(),
                 }
             await asyncio.sleep(1)
+        raise AssertionError
 
     options = {"record": True, "recording": tape} if source == "record" else {"fake_models": True}
     report = explore(side_by_side(node=node), faults=["429"], runs=12, **options)
