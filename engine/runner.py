@@ -209,12 +209,13 @@ class PregelRunner:
 
     def _answer(self, task: Task, answers: list[Any], asked: int, question: str) -> Any:
         """A resumed task starts from the top, so its questions are matched to answers by order."""
-        if asked == len(answers):
-            answer = self.context.phases.find_answer(self.context.answers, task.id, asked)
-            if answer is None:
-                raise GraphInterrupt([Pending(interrupt_id(task.id, asked), question)])
-            answers.append(answer)
-        return answers[asked]
+        if asked < len(answers):
+            return answers[asked]
+        answer = self.context.phases.find_answer(self.context.answers, task.id, asked)
+        if answer is None:
+            raise GraphInterrupt([Pending(interrupt_id(task.id, asked), question)])
+        answers.append(answer)
+        return answer
 
     def _call_all(self, calls: list[FunctionCall], caller: Task) -> Process[list[str]]:
         """Each call is a task of this step, with a record of its own, so a resume reuses its result."""
