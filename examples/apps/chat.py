@@ -21,6 +21,9 @@ async def forecast(city: str) -> str:
     return f"Rain in {city}."
 
 
+forecast.metadata = {"readOnlyHint": True}
+
+
 model = FakeChatModel(replies={"Weather": [("forecast", {"city": "Oslo"})], "Never mind": "All right."})
 
 
