@@ -1,8 +1,10 @@
 """Connects an application's HTTP requests and tool calls to the run that it is in."""
 
 import os
+from collections import Counter
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import cast
 
 from attrs import Factory, define, field
@@ -18,8 +20,9 @@ from ..traffic.sources import Call, Echoed, Faked, Live, Replayed, Source, Taped
 from ..traffic.switchboard import Switchboard
 from ..traffic.tools import watching_tools
 from .guard import Guard
-from .run import Run
+from .run import Attempt, Run
 from .scene import Scene, current_scene
+from .strands import Strand
 
 FAKE_REPLIES = "fake replies"
 """The choice of what the fake models say."""
@@ -128,15 +131,29 @@ def _scene() -> Scene:
 class _Site:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
+        self._ranks: dict[str, int] = {}
+        self._next_ranks = Counter[tuple[Attempt, str]]()
 
     def caller(self) -> Caller:
         strand = self._scene.strand()
-        return Caller(strand.path, strand.visit, strand.attempt.began if strand.attempt else -1)
+        execution = strand.attempt.began if strand.attempt else -1
+        return Caller(strand.path, strand.visit + self._invocation(strand), execution)
 
     def executor(self) -> Caller:
         """The task, and not what it has spawned: which thread makes a call may change from try to try."""
-        attempt = self._scene.strand().attempt
-        return Caller(attempt.path, attempt.visit, attempt.began) if attempt else Caller()
+        strand = self._scene.strand()
+        if (attempt := strand.attempt) is None:
+            return Caller()
+        return Caller(attempt.path, attempt.visit + self._invocation(strand), attempt.began)
+
+    def _invocation(self, strand: Strand) -> str:
+        """One execution of a node may call a graph several times, and its tasks may then share a visit."""
+        ranks: list[int] = []
+        for outer, inner in pairwise(dict.fromkeys(each.attempt for each in strand.chain if each.attempt)):
+            place = outer, inner.visit
+            ranks.append(self._ranks.setdefault(inner.task_id, self._next_ranks[place]))
+            self._next_ranks[place] = max(self._next_ranks[place], ranks[-1] + 1)
+        return f" {ranks}" if any(ranks) else ""
 
     def block(self) -> HttpFault | None:
         return cast(HttpFault | None, self._scene.block("http"))

@@ -206,6 +206,22 @@ def test_a_task_or_a_second_visit_is_no_repeat():
     assert explore(in_a_row(first, second), turns=[{}, {}], answer=True, faults=False).findings == []
 
 
+@pytest.mark.parametrize(("asks", "found"), [(False, []), (True, ["graph-effect"])])
+def test_a_graph_that_a_node_calls_twice_repeats_only_when_the_node_runs_again(asks, found):
+    inner = side_by_side(pay=lambda _: {"a": charge.invoke({"amount": 5})}).compile(checkpointer=False)
+
+    async def twice():
+        await inner.ainvoke({})
+        await inner.ainvoke({})
+
+    async def node(_):
+        await asyncio.gather(twice(), twice())
+        if asks:
+            interrupt("Go on?")
+
+    assert clauses(explore(side_by_side(node=node), answer=True, faults=False, runs=3)) == found
+
+
 @pytest.mark.parametrize(("key", "found"), [(lambda: "drink", []), (uuid.uuid4, ["graph-effect"])])
 def test_a_put_repeats_only_under_a_fresh_key(key, found):
     def node(_, store):
