@@ -37,10 +37,8 @@ class Outcome:
 Check = Callable[[Any], object]
 
 
-def as_checks(given: Check | Sequence[Check] | None, option: str) -> tuple[Check, ...]:
-    checks: tuple[Any, ...] = (
-        () if given is None else tuple(given) if isinstance(given, Sequence) else (given,)
-    )
+def as_checks(given: Sequence[Any], option: str) -> tuple[Check, ...]:
+    checks = tuple(given)
     if not all(callable(each) and not inspect.iscoroutinefunction(each) for each in checks):
         raise BadInput(f"{option} takes a plain function of one argument, or a list of them")
     return checks

@@ -29,9 +29,9 @@ def differences(
     if plain == other:
         return
     kind = type_of(plain)
-    if type(shifted) is not kind:
+    if type_of(shifted) is not kind:
         shifted = ABSENT
-    if type(other) is not kind or (kind is Typed and plain.type != other.type):
+    if type_of(other) is not kind or (kind is Typed and plain.type != other.type):
         yield Difference(path, plain, other)
     elif kind is Typed:
         inner = list(differences(plain.content, other.content, getattr(shifted, "content", ABSENT), path))
@@ -104,7 +104,7 @@ def _written(value: Any) -> str:
         return "{" + ", ".join(f"{_written(key)}: {_written(item)}" for key, item in items) + "}"
     if type(value) is not Typed:
         return repr(value)
-    if type(value.content) is not dict:
+    if type_of(value.content) is not dict:
         return f"{value.type}({_written(value.content)})"
     fields = cast(dict[Any, Any], value.content).items()
     filled = (f"{key}={_written(item)}" for key, item in fields if item not in (None, [], {}))

@@ -11,7 +11,7 @@ from ...simulator.application.calls_out import FAKE_REPLIES
 from ...simulator.application.run import Run
 from ...simulator.application.scene import Scheduler
 from ...simulator.application.schedule import Case
-from ...simulator.application.schedulers import Seeded
+from ...simulator.application.schedulers import Replaying, Seeded
 from ...simulator.choices import Choices
 from ...spec.errors import BadInput
 from .differences import shown
@@ -89,7 +89,8 @@ class Explorer:
         budget, report = runs or DEFAULT_RUNS, self._report
         campaigns: list[Campaign] = []
         self._untried.append(())
-        self._judge.save_only_at_exit(True)
+        calls = [event for event in self._judge.baseline(()).plain.events if event.what == "call"]
+        self._judge.save_only_at_exit(len(calls) == 1)
         while self._untried and self._sets_of_answers <= budget // _RUNS_PER_SET_OF_ANSWERS:
             baseline = self._judge.baseline(self._untried.popleft())
             self._sets_of_answers += 1
@@ -111,7 +112,8 @@ class Explorer:
 
     def _try(self, scheduler: Scheduler, baseline: Baseline) -> None:
         run = self._judge.try_out(scheduler, baseline)
-        self._triage.take(run, baseline)
+        asked = Case(scheduler.moves, baseline.choices) if isinstance(scheduler, Replaying) else None
+        self._triage.take(run, baseline, asked)
         self._tally(run)
 
     def _tally(self, run: Run) -> None:

@@ -126,7 +126,7 @@ class Exploration:
         verdict = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count) or "no"
         lead = "Interrupted after " if self.interrupted else ""
         blank = f" ({self.runs_not_covered:,} not covered)" if self.runs_not_covered else ""
-        work = f"{self.runs:,} run{'s' * (self.runs != 1)}{blank}, {self.tasks:,} tasks, {self.seconds:.1f} s, seed {self.seed}"
+        work = f"{self.runs:,} run{'s' * (self.runs != 1)}{blank}, {self.tasks:,} tasks, {self.seconds:.1f} s"
         return f"{lead}{work}, seed {self.seed}: {verdict} finding{'s' * (len(self.findings) != 1)}."
 
     def __str__(self) -> str:

@@ -76,7 +76,8 @@ def _slots(holder: Any) -> Iterator[Slot]:
     elif issubclass(cls, dict):
         if len(holder) <= _MAX_ITEMS:
             yield from (
-                (item, functools.partial(holder.__setitem__, key)) for key, item in dict.items(holder)
+                (item, functools.partial(holder.__setitem__, key))
+                for key, item in cast(Any, dict).items(holder)
             )  # pyright: ignore
     elif cls is FunctionType:
         yield from _function_slots(holder)
@@ -89,7 +90,7 @@ def _slots(holder: Any) -> Iterator[Slot]:
             yield vars(holder), None
     elif issubclass(cls, type):
         if is_users_module(sys.modules.get(holder.__module__)):
-            for name, item in vars(holder).items():
+            for name, item in holder.__dict__.items():
                 yield item, functools.partial(setattr, holder, name)
     elif is_users_module(sys.modules.get(cls.__module__)):
         yield from ((getattr(holder, "__dict__", None), None), (cls, None))

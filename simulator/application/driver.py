@@ -56,7 +56,7 @@ class Driver:
         return struck
 
     def finish_leftovers(self) -> None:
-        """Threads outlive a call that failed or was cancelled. They end before an operator gets to resume."""
+        """Threads, and the rest of a `gather`, outlive a call that stops. They end before anyone resumes."""
         for _ in range(_MAX_LEFTOVER_MOVES):
             if not (gates := [gate for gate in self._open_to_choice() if gate.strand.attempt]):
                 break
@@ -70,7 +70,7 @@ class Driver:
 
     def start_threads(self, threads: list[tuple[Any, dict[str, Any]]]) -> None:
         for thread, fields in threads:
-            vars(thread).update(fields)
+            thread.__dict__.update(fields)
             launch(self._world.process, thread)
 
     def tidy(self) -> None:

@@ -27,6 +27,7 @@ from . import frames, surroundings
 from .adoption import adopt
 from .calls_out import CallsOut
 from .driver import Driver, Stuck, WasRefused
+from .frozen import type_of
 from .guard import Guard, Refusal
 from .isolation import Diversions
 from .operator import Operator, fresh_config
@@ -72,6 +73,7 @@ class Harness:
         self._undo = ExitStack()
         self._diversions = Diversions(self._undo)
         self._target: Any = None
+        self._is_graph = False
         self._threads: list[Any] = []
 
     def __enter__(self) -> Self:
@@ -114,7 +116,7 @@ class Harness:
             raise BadInput(
                 f"the target is of type {kind}, not a LangGraph graph, a builder or a factory for one"
             )
-        self._target = target
+        self._target, self._is_graph = cast(Any, target), isinstance(target, Pregel)
         adopt([self._target, *others], self._undo)
 
     def run(
@@ -141,11 +143,7 @@ class Harness:
             config, resources = fresh_config(script), AsyncExitStack()
             scene.threads += self._threads
             driver.start_threads(self._threads)
-            graph = (
-                self._target
-                if isinstance(self._target, Pregel)
-                else self._make(world, driver, run, config, resources)
-            )
+            graph = self._target if self._is_graph else self._make(world, driver, run, config, resources)
             for name in ("checkpointer", "store"):
                 self._diversions.cover(vars(graph).get(name))
             scene.threads = [each for each in scene.threads if each[0].is_alive()]
@@ -179,8 +177,8 @@ class Harness:
             raise
         except (Exception, SystemExit) as error:
             raise BadInput(f"the factory failed:\n{frames.users_traceback(error)}") from None
-        if type(made) is tuple and len(pair := cast(tuple[Any, ...], made)) == 2:
-            made, run.outside = pair
+        if type_of(made) is tuple and len(made) == 2:
+            made, run.outside = made
         graph: Any = _compiled(made) if isinstance(made, StateGraph) else made
         if not isinstance(graph, Pregel):
             raise BadInput(

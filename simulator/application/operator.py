@@ -129,7 +129,7 @@ class Operator:
             self._driver.restart(self._threads)
             return fault, None
         error = call.result() if not call.cancelled() else asyncio.CancelledError()
-        if error is not None:
+        if error is not None or self._paused:
             self._driver.finish_leftovers()
         outcome = "returned" if error is None else "cancelled" if fault else "raised"
         run.events.append(Event("outcome", "", outcome))

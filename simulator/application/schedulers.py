@@ -16,6 +16,7 @@ class Replaying:
     """No moves make the plain run. A whole recording replays exactly, and a part of one still runs."""
 
     def __init__(self, moves: Sequence[Move] = ()) -> None:
+        self.moves = tuple(moves)
         self._ranks = {move.gate: rank for rank, move in enumerate(moves) if move.action == RELEASE}
         self._held = {move.gate for move in moves if move.action == HOLD}
         self._faults = {move.gate: move.action for move in moves if move.is_fault}

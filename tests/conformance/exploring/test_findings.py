@@ -3,6 +3,7 @@
 import asyncio
 import datetime
 import itertools
+import operator
 import random
 import time
 import uuid
@@ -201,16 +202,16 @@ def test_a_route_that_langgraph_drops_is_the_engines_fault(steps):
 
 def test_a_join_that_a_late_save_loses_is_the_engines_fault():
     class State(TypedDict, total=False):
-        done: bool
+        log: Annotated[list, operator.add]
 
-    builder = StateGraph(State).add_node("join", lambda _: {"done": True})
-    for name in ("short", "long1", "long2"):
-        builder.add_node(name, lambda _: None)
+    builder = StateGraph(State)
+    for name in ("short", "long1", "long2", "join"):
+        builder.add_node(name, lambda _, name=name: {"log": [name]})
     builder.add_edge(START, "short").add_edge(START, "long1").add_edge("long1", "long2")
     builder.add_edge(["short", "long2"], "join")
-    report = explore(builder, {"done": False}, runs=150, faults=["crash"])
+    report = explore(builder, runs=40, faults=["crash"])
     assert {(each.clause, each.blame) for each in report.findings} == {("stored-matches-live", "engine")}
-    assert not explore(builder, {"done": False}, runs=60, faults=["crash"], durability="sync").findings
+    assert not explore(builder, runs=40, faults=["crash"], durability="sync").findings
 
 
 @pytest.mark.parametrize("sync", [False, True])

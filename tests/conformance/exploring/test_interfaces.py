@@ -128,7 +128,8 @@ def test_the_plugin_fails_replays_and_tries_the_failure_first(tmp_path):
 
 
 def test_the_plugin_imports_nothing_more():
-    code = "import sys, pytest; old = {*sys.modules}; import pregelsim.conformance.plugin; print(*{*sys.modules} - old)"
+    code = "import sys, pytest; old = {*sys.modules}; import pregelsim.conformance.plugin"
+    code += "; print(*{*sys.modules} - old)"
     new = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
