@@ -61,7 +61,7 @@ def judge(
         _refuse_if_endless(target, record.trace)
     if until and record.calls[0].until < until:
         comparison = _Comparison(target, record, verdict, until, rehearsal)
-        violation = comparison.with_twin() if use_twin else None
+        violation = comparison.with_twin() if use_twin and scenario.twin != "none" else None
         if violation is None and use_reference and target != ReferenceTarget(profile=target.profile):
             violation = comparison.with_reference()
         if violation:

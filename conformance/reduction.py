@@ -1,6 +1,8 @@
 """From a seed's hit to the smallest case that still shows it. The result depends on nothing else."""
 
 from collections.abc import Callable
+from functools import partial
+from itertools import count
 
 from attrs import evolve, frozen
 
@@ -35,27 +37,26 @@ def shrink_hit(
     violation = matching(verdict, *hit.sign)
     if violation is None:
         raise unrepeatable
-    latest, runs = verdict, 0
-    # An invariant needs no second run, which halves the cost of shrinking it.
-    compare = verdict.twin is not None and violation is verdict.violations[-1]
-
-    def still_fails(case: Case) -> bool:
-        nonlocal latest, runs
-        runs += 1
-        on_run(runs)
-        found = recurrence(target, search, case, hit, compare=compare)
-        latest = found or latest
-        return found is not None
-
     # Which twin a scenario gets can depend on ops after the violation.
-    whole = Case(verdict.trace.scenario, tuple(verdict.trace.moves))
-    start = next(filter(still_fails, (cut_at(verdict.trace, violation), whole)), None)
-    if start is None:
-        raise unrepeatable
-    case = shrink(start, still_fails, keep_names=search.program is not None)
-    signs = {(each.clause, each.symptom): each for each in latest.violations}
-    message = signs.pop(hit.sign).message
-    return Shrunk(case, message, evolve(cause_of(*hit.sign, case), companions=frozenset(signs)))
+    starts = cut_at(verdict.trace, violation), Case(verdict.trace.scenario, tuple(verdict.trace.moves))
+    runs = count(1)
+
+    def still_fails(case: Case, *, compare: bool) -> bool:
+        on_run(next(runs))
+        return recurrence(target, search, case, hit, compare=compare) is not None
+
+    # An invariant needs no second run, which halves the cost of shrinking it. But a comparison, which
+    # `replay` makes, may then stop the shrunk run short of it.
+    needs_comparison = verdict.twin is not None and violation is verdict.violations[-1]
+    for compare in (True,) if needs_comparison else (False, True):
+        fails = partial(still_fails, compare=compare)
+        if start := next(filter(fails, starts), None):
+            case = shrink(start, fails, keep_names=search.program is not None)
+            if final := recurrence(target, search, case, hit):
+                signs = {(each.clause, each.symptom): each.message for each in final.violations}
+                message = signs.pop(hit.sign)
+                return Shrunk(case, message, evolve(cause_of(*hit.sign, case), companions=frozenset(signs)))
+    raise unrepeatable
 
 
 def recurrence(

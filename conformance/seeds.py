@@ -46,7 +46,8 @@ class Plan:
 def plan_seed(target: Target, seed: int, program: Program | None = None) -> Plan:
     choices = Choices.from_seed(seed)
     scenario = generate_scenario(choices, target.features, program)
-    rehearsal = simulate(target, scenario, ReplayScheduler()) if scenario.faults.budget else None
+    rehearses = scenario.faults.budget and scenario.twin != "none"
+    rehearsal = simulate(target, scenario, ReplayScheduler()) if rehearses else None
     return Plan(
         scenario, SeededScheduler(choices, scenario.faults, rehearsal.moves if rehearsal else ()), rehearsal
     )

@@ -85,7 +85,7 @@ Fault = Literal[
 
 Durability = Literal["sync", "async", "exit"]
 StreamMode = Literal["values", "updates", "custom", "tasks", "checkpoints", "subgraphs"]
-Twin = Literal["order", "durability", "threads", "nested", "sibling", "delta", "stream", "replay"]
+Twin = Literal["order", "durability", "threads", "nested", "sibling", "delta", "stream", "replay", "none"]
 
 
 @frozen
@@ -113,5 +113,5 @@ class Scenario:
     recovers: bool = True
     # After its script the caller answers and resumes until the run is over.
     finishes: bool = True
-    # What a run without faults is compared with. A run with faults has the recovery twin.
+    # What a run without faults is compared with. A run with faults has the recovery twin, or none.
     twin: Twin = "order"

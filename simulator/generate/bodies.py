@@ -32,9 +32,9 @@ def generate_actions(choices: Choices, on: frozenset[str], *, call_depth: int) -
         insert(choices, actions, Emit())
     if "sleep" in on and choices.chance(0.3):
         insert(choices, actions, Sleep(choices.between(1, 5)))
-    if call_depth and "call" in on and choices.chance(0.4):
-        for _ in range(choices.pick((1, 1, 2))):
-            names = _FUNCTION_NAMES[: choices.pick((1, 2, 2, 3))]
+    if call_depth and "call" in on and choices.chance(0.55):
+        for _ in range(choices.pick((1, 1, 1, 2))):
+            names = _FUNCTION_NAMES[: choices.pick((1, 1, 2, 2, 3))]
             insert(choices, actions, Call(tuple([_function(choices, on, n, call_depth - 1) for n in names])))
     return actions
 
@@ -48,7 +48,7 @@ def is_cacheable(actions: list[Action]) -> bool:
 
 
 def generate_retries(choices: Choices, on: frozenset[str]) -> tuple[Retry, ...]:
-    if "retry" not in on or not choices.chance(0.55):
+    if "retry" not in on or not choices.chance(0.75):
         return ()
     general = Retry(choices.between(2, 3))
     if choices.chance(0.35):
@@ -68,7 +68,11 @@ def generate_writes(
         form = "token"
         if "constant" in on and choices.chance(0.3):
             form = "constant"
-        elif "overwrite" in on and key.kind in REDUCER_KINDS and choices.chance(0.3):
+        elif (
+            "overwrite" in on
+            and key.kind in REDUCER_KINDS
+            and choices.chance(0.7 if "conflicts" in on else 0.3)
+        ):
             form = "overwrite"
         if key.kind in ONE_WRITE_KINDS or form == "overwrite":
             if "conflicts" not in on and (repeated or (key.name in taken and choices.chance(0.85))):

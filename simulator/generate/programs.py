@@ -61,7 +61,7 @@ def _keys(choices: Choices, on: frozenset[str], kinds: tuple[KeyKind, ...]) -> t
     """The first key is always a list, for loops to count."""
     names = _ODD_KEYS if "odd-names" in on else _PLAIN_KEYS
     enabled: list[KeyKind] = [kind for kind in kinds if kind in on]
-    others: list[KeyKind] = choices.sample([*enabled, "last"], choices.between(0, 3))
+    others: list[KeyKind] = choices.sample([*enabled, "last"], choices.between(min(1, len(enabled)), 3))
     log = Key(names[0], "delta" if "delta" in on and choices.chance(0.5) else "append")
     return log, *(Key(name, kind) for name, kind in zip(names[1:], others, strict=False))
 
@@ -73,15 +73,17 @@ def _names(choices: Choices, on: frozenset[str], count: int) -> list[str]:
 
 
 def _state_graph(choices: Choices, on: frozenset[str], keys: tuple[Key, ...], depth: int) -> Program:
-    shape, count = "small", choices.pick((1, 2, 2, 3) if depth else (1, 2, 2, 3, 3, 3, 4, 4, 5, 6))
-    if not depth and choices.chance(0.025):
+    shape, count = "small", choices.pick((1, 1, 2, 2, 3) if depth else (1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5))
+    if not depth and choices.chance(0.012):
         shape, count = choices.pick(("wide", "long")), choices.between(7, 30)
     if not depth:
-        count = max(count, choices.between(3, 4) if "join" in on else 2 if "send" in on else 1)
+        count = max(
+            count, choices.pick((3, 3, 4)) if "join" in on else 2 if "send" in on or "conflicts" in on else 1
+        )
     names = _names(choices, on, count)
     wiring = generate_wiring(choices, on, names, shape, keys[0].name)
     nesting = (
-        choices.sample(names, choices.pick((1, 1, 2))) if "subgraph" in on and depth < _MAX_DEPTH else []
+        choices.sample(names, choices.pick((1, 1, 1, 2))) if "subgraph" in on and depth < _MAX_DEPTH else []
     )
     taken: set[str] = set()
     nodes: list[Node] = []
@@ -117,7 +119,7 @@ def _draft(
     draft: Draft = {"writes": writes, "edges": tuple(exits.edges), "goto": tuple(exits.goto)}
     if exits.router:
         draft["router"] = Router(tuple(exits.router))
-    if "defer" in on and choices.chance(0.3):
+    if "defer" in on and choices.chance(0.4):
         draft["defer"] = True
     if "node-timeout" in on and choices.chance(0.5):
         draft["timeout"] = True

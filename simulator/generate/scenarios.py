@@ -3,11 +3,11 @@
 from typing import get_args
 
 from ...spec.program import Program, programs_in
-from ...spec.scenario import Durability, Fault, FaultPlan, Scenario, StreamMode, Twin
+from ...spec.scenario import Durability, Fault, FaultPlan, Invoke, Scenario, StreamMode, Twin
 from ...spec.validation import needs_saver
 from ..choices import Choices
 from .programs import generate_program
-from .scripts import generate_script
+from .scripts import OPTIONAL_OPS, generate_script
 from .swarm import choose_features
 
 # Raise this whenever a seed comes to mean another scenario or schedule.
@@ -16,9 +16,30 @@ GENERATOR_VERSION = 1
 _DURABILITIES: tuple[Durability, ...] = ("sync", "exit")
 _FAULTS: tuple[Fault, ...] = get_args(Fault)
 _STREAMS: list[tuple[StreamMode, str]] = [(mode, f"stream-{mode}") for mode in get_args(StreamMode)]
-_TWINS: tuple[Twin, ...] = ("order", "order", "durability", "threads", "nested", "sibling", "delta", "stream")
-# The share of runs that are only run again, to check that they come out the same.
-_REPLAYED = 0.03
+# A twin doubles a seed's cost, and most bugs show without one. `order` is the recovery twin too.
+_TWINS: tuple[Twin, ...] = (
+    *["none"] * 11,
+    *["order"] * 11,
+    *["durability", "threads", "threads", "nested", "sibling", "sibling", "sibling", "delta", "stream"],
+    "replay",
+)
+# What would keep a twin from applying. Any fault turns a twin into the recovery twin.
+_SPOILERS: dict[Twin, tuple[str, ...]] = {
+    "durability": _FAULTS,
+    "threads": (*_FAULTS, "node-timeout", "sync-node"),
+    "nested": (
+        *_FAULTS,
+        *OPTIONAL_OPS,
+        "command-update",
+        "command-goto",
+        "thread-memory",
+        "pregel",
+        "entrypoint",
+    ),
+    "sibling": (*_FAULTS, "pregel", "entrypoint"),
+    "delta": _FAULTS,
+    "stream": _FAULTS,
+}
 
 
 def generate_scenario(
@@ -30,6 +51,8 @@ def generate_scenario(
 
 def scenario_with(choices: Choices, on: frozenset[str], program: Program | None = None) -> Scenario:
     """A scenario that uses only the features that are `on`."""
+    twin = choices.pick(_TWINS)
+    on = on.difference(_SPOILERS.get(twin, ()))
     if program is None:
         program = generate_program(choices, on)
         pauses = not on.isdisjoint(("ask", "interrupt-before", "interrupt-after"))
@@ -40,9 +63,11 @@ def scenario_with(choices: Choices, on: frozenset[str], program: Program | None 
     durabilities: list[Durability] = [mode for mode in _DURABILITIES if f"durability-{mode}" in on]
     streams = tuple[StreamMode, ...]([mode for mode, feature in _STREAMS if feature in on])
     longest = max(len(each.nodes) for each in programs_in(program))
+    first, *rest = generate_script(choices, on, program, pauses=pauses)
     return Scenario(
         program,
-        generate_script(choices, on, program, pauses=pauses),
+        # A subgraph's input would be merged into its parent's state twice.
+        (Invoke() if twin == "nested" and program.style == "graph" else first, *rest),
         _fault_plan(choices, on),
         saver="slow" if slow else "instant" if saved else "none",
         durability=choices.pick(durabilities) if durabilities else "async",
@@ -50,12 +75,12 @@ def scenario_with(choices: Choices, on: frozenset[str], program: Program | None 
         max_concurrency=choices.between(1, 3) if "max-concurrency" in on else None,
         recursion_limit=choices.between(1, 6) if "tight-limit" in on else max(25, 2 * longest),
         recovers="no-recovery" not in on,
-        twin="replay" if choices.chance(_REPLAYED) else choices.pick(_TWINS),
+        twin=twin,
     )
 
 
 def _fault_plan(choices: Choices, on: frozenset[str]) -> FaultPlan:
     kinds = tuple[Fault, ...]([kind for kind in _FAULTS if kind in on])
-    if not kinds or not choices.chance(0.7):
+    if not kinds or not choices.chance(0.8):
         return FaultPlan()
     return FaultPlan(kinds, choices.pick((1, 1, 2, 3)), choices.pick((2, 3, 5, 9)))

@@ -4,7 +4,7 @@ from ...spec.program import END, ONE_WRITE_KINDS, Program
 from ...spec.scenario import Answer, Evict, Fork, Invoke, Op, ReadHistory, Resume, Update
 from ..choices import Choices
 
-_OPTIONAL_OPS = ("new-input", "update-state", "time-travel", "history", "evict")
+OPTIONAL_OPS = ("new-input", "update-state", "time-travel", "history", "evict")
 
 
 def generate_script(
@@ -13,7 +13,7 @@ def generate_script(
     """`pauses` tells whether the program can stop to wait for its caller."""
     first = _invoke(choices, program)
     script: list[Op] = [first]
-    kinds = [kind for kind in _OPTIONAL_OPS if kind in on]
+    kinds = [kind for kind in OPTIONAL_OPS if kind in on]
     if "no-saver" in on:
         kinds = [kind for kind in kinds if kind == "new-input"]
     elif pauses or not on.isdisjoint(("no-recovery", "command-update", "command-goto")):
@@ -21,7 +21,7 @@ def generate_script(
     if program.style != "graph":
         kinds = [kind for kind in kinds if kind != "update-state"]
         on -= {"command-update", "command-goto"}
-    for _ in range(choices.pick((1, 2, 2, 3, 3, 4, 6)) if kinds else 0):
+    for _ in range(choices.pick((1, 1, 2, 2, 3, 3, 5)) if kinds else 0):
         match choices.pick(kinds):
             case "new-input":
                 script.append(_invoke(choices, program))

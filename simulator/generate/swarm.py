@@ -30,60 +30,26 @@ _BUILDS_ON: dict[str, tuple[str, ...]] = {
 _USES = {"to-parent": "goto", "reject": "slow-saver", "lose_ack": "slow-saver", "handler": "planned-failure"}
 
 # How often a feature is on, relative to the others. Those that rule others out are rare, and so are
-# those that others bring in.
+# those that make a run much longer and those that others bring in.
 _WEIGHTS = {
-    "saver": 0,
-    "slow-saver": 0.7,
-    "crash": 2,
-    "drain": 1.3,
-    "bare-answer": 1.3,
-    "join": 1.1,
-    "send": 0.7,
-    "defer": 1.3,
-    "goto": 1.2,
-    "retry": 1.3,
-    "subgraph": 0.4,
-    "shared-subgraph": 0.3,
-    "thread-memory": 0.3,
-    "no-memory": 0.2,
-    "to-parent": 0.3,
-    "send-state": 0.3,
-    "falsy-answer": 0.5,
-    "repeated-answer": 0.5,
-    "update-state": 0.7,
-    "close-step": 0.3,
-    "cache": 0.6,
-    "evict": 0.3,
-    "stall": 0.2,
-    "step-timeout": 0.3,
-    "node-timeout": 0.3,
-    "overwrite": 0.8,
-    "pregel": 0.25,
-    "entrypoint": 0.2,
-    "after_finish": 3,
-    "barrier": 3,
-    "no-saver": 0.1,
-    "tight-limit": 0.3,
-    "conflicts": 0.4,
-    "untracked": 0.5,
-    "no-recovery": 0.6,
-    "interrupt-before": 0.9,
-    "interrupt-after": 0.6,
-    "stream-values": 0.5,
-    "stream-updates": 0.5,
-    "stream-custom": 0.5,
-    "stream-tasks": 0.4,
-    "stream-checkpoints": 0.4,
-    "stream-subgraphs": 0.2,
-    "emit": 0.3,
-    "history": 0.9,
-    "max-concurrency": 0.7,
-    # It comes with `retry`.
-    "retry-list": 0,
+    **dict.fromkeys(("saver", "retry-list"), 0),
+    **dict.fromkeys(("no-saver", "entrypoint", "no-memory", "stall"), 0.1),
+    **dict.fromkeys(("pregel", "shared-subgraph", "thread-memory", "to-parent", "subgraph"), 0.15),
+    **dict.fromkeys(("step-timeout", "node-timeout", "send-state", "evict", "close-step"), 0.2),
+    **dict.fromkeys(("tight-limit", "conflicts", "emit", "stream-subgraphs", "sleep", "cache"), 0.3),
+    **dict.fromkeys(("untracked", "no-recovery", "interrupt-after", "command-goto"), 0.4),
+    **dict.fromkeys(("slow-saver", "reject", "lose_ack", "abort", "falsy-answer"), 0.4),
+    **dict.fromkeys(("durability-sync", "durability-exit", "update-state", "max-concurrency"), 0.5),
+    **dict.fromkeys(("call", "loop", "repeated-answer"), 0.6),
+    **dict.fromkeys(("crash", "drain", "retry", "new-input"), 1.2),
+    **dict.fromkeys(("stream-values", "stream-updates", "stream-custom", "stream-tasks"), 0.6),
+    **dict.fromkeys(("stream-checkpoints", "send", "handler"), 0.6),
+    **dict.fromkeys(("partial-answer", "checkpoint-id", "history", "join", "interrupt-before"), 0.7),
+    **dict.fromkeys(("after_finish", "barrier"), 2),
 }
 # The chances of the features that nearly every real graph has, however few others are on.
-_STAPLES = {"ask": 0.2, "router": 0.4, "fail": 0.3, "cancel": 0.27}
-_DENSITIES = (0.07, 0.12, 0.2, 0.33)
+_STAPLES = {"ask": 0.25, "router": 0.4, "fail": 0.3, "cancel": 0.27}
+_DENSITIES = (0.1, 0.2, 0.35, 0.5)
 _CHANCES = [
     [
         (feature, _STAPLES.get(feature) or density * _WEIGHTS.get(feature, 1))

@@ -40,7 +40,7 @@ def generate_wiring(choices: Choices, on: frozenset[str], names: list[str], shap
         name = names[place]
         if place in owed:
             _lead_to(choices, on, wiring, name, names[:place], owed[place])
-        elif shape != "long" and choices.chance(0.7 if shape == "wide" else 0.35):
+        elif shape != "long" and choices.chance(0.7 if shape == "wide" or "conflicts" in on else 0.4):
             wiring.entry.append(name)
         else:
             earlier = names[max(0, place - 2) : place] if shape == "long" else names[:place]
@@ -90,7 +90,7 @@ def _add_cycles(choices: Choices, on: frozenset[str], wiring: Wiring, names: lis
         # A Send task's own input lacks the log, so only its router can count.
         by_router = "router" in on and (exits.sent_to or "goto" not in on or choices.chance(0.5))
         if by_router or not exits.sent_to:
-            route = Route(to=(back,), while_key=log, below=choices.between(2, 6))
+            route = Route(to=(back,), while_key=log, below=choices.between(2, 5))
             (exits.router if by_router else exits.goto).append(route)
             exits.loops = True
     elif "tight-limit" in on and choices.chance(0.5) and back not in exits.edges:

@@ -60,7 +60,8 @@ class SeededScheduler:
         faults: list[Fault] = [fault for fault in self.plan.kinds if not STRIKES[fault].isdisjoint(by_kind)]
         if not faults:
             return None
-        fault = self.choices.pick(faults)
+        # A failure can set off more than any other fault: retries, handlers and the stopping of siblings.
+        fault = self.choices.pick([*faults, "fail"] if "fail" in faults else faults)
         # All that a crash leaves is the store, so only the saves tell one crash from another.
         useful = _SAVES if fault == "crash" and not _SAVES.isdisjoint(by_kind) else STRIKES[fault]
         kinds: list[GateKind] = [
