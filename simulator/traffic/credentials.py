@@ -36,7 +36,7 @@ _PLACES = [
         r"(://[^/\s:@\"]*:)([^/\s@\"]+)(?=@)",
     )
 ]
-_SHAPE = re.compile(r"\b(?:sk-|tvly-|gsk_|ghp_|xox[bp]-|lsv2_|AIza)(?=[\w-]*\d)[\w-]{24,}")
+_SHAPE = re.compile(r"\b(?:sk-|tvly-|gsk_|ghp_|xox[bp]-|lsv2_|AIza)(?=[\w-]{0,64}\d)[\w-]{24,}")
 
 
 def is_secret_variable(name: str) -> bool:

@@ -42,16 +42,29 @@ class _Socket:
         self._sent += data
         self._reader.feed(bytes(data))
 
-    def makefile(self, *_: object) -> io.BytesIO:
+    def makefile(self, *_: object) -> io.BufferedReader:
         if (request := self._reader.request) is None:
             raise ConnectionError("the request is not complete")
         forward = functools.partial(self._round_trip, request.method, bytes(self._sent))
-        return io.BytesIO(response_bytes(self._line.send(request, forward)))
+        return io.BufferedReader(_Incoming(lambda: self._line.send(request, forward)))
 
     def _ignore(self, *_: object) -> None:
         pass
 
     close = settimeout = setsockopt = shutdown = _ignore
+
+
+class _Incoming(io.RawIOBase):
+    """Waits at the first read, since `http.client` is not ready for an error any sooner."""
+
+    def __init__(self, receive: Callable[[], Response]) -> None:
+        self._data = functools.cache(lambda: io.BytesIO(response_bytes(receive())))
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._data().readinto(buffer)
 
 
 def _round_trip(connect: Callable[[Any], None], connection: Any, method: str, sent: bytes) -> Response:
