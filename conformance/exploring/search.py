@@ -31,7 +31,7 @@ _HEAD_START = 24
 
 
 class Campaign:
-    """The runs for one set of answers. Each scheduler that it gives must be used before the next is asked for."""
+    """The runs for one set of answers. Use each scheduler that it gives before asking for the next."""
 
     def __init__(self, plain: Run, choices: Choices, faults: frozenset[str], *, endless: bool) -> None:
         self._plain = plain

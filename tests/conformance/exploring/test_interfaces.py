@@ -111,7 +111,7 @@ import pytest
 async def test_async(explore):
     import asyncio
     loop = asyncio.get_running_loop()
-    assert explore(build, {"orders": ["tea"]}, faults=False).runs
+    assert explore(build, {"orders": ["tea"]}, ignore="seat", runs=5).runs
     await asyncio.sleep(0)
     assert asyncio.get_running_loop() is loop
 """
