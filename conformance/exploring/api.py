@@ -231,7 +231,7 @@ def _versions() -> dict[str, str]:
     try:
         found = {name: version(name) for name in ("pregelsim", "langgraph", "langgraph-checkpoint")}
     except PackageNotFoundError:
-        raise BadInput("exploring needs LangGraph; install pregelsim[langgraph]") from None
+        raise BadInput("exploring needs LangGraph; run: pip install 'langgraph>=1.0'") from None
     if found["langgraph"].startswith("0."):
         raise BadInput(f"exploring needs LangGraph 1.0 or later, and {found['langgraph']} is installed")
     return found
