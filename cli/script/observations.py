@@ -121,7 +121,9 @@ class Observer:
         elif isinstance(event, Started) and clause == "deferred-waits-for-sends":
             point, step = point_of(event.who.task), event.who.step
             label = f"{point} runs in step {step}, beside the Sends"
-            yield Observation(label, f"{step} in seen", False, Probe(point, "step"))
+            # The Sends may be to this very node.
+            sent = sum(each.who.step == step for each in self.bad.starts(point)) - 1
+            yield Observation(label, f"seen.count({step}) > {sent}", False, Probe(point, "step"))
         elif isinstance(event, StateRead) and event.snapshot.error and clause == "state-shows-waiting-tasks":
             error = error_class(event.snapshot.error)
             yield Observation(f"get_state raises {error}", f"type(state).__name__ == {literal(error)}", False)

@@ -66,7 +66,7 @@ def main():
     seen.clear()
     graph.invoke({}, config)
 
-    observed = 2 in seen
+    observed = seen.count(2) > 0
     report("After call 1, a runs in step 2, beside the Sends:", False, observed)
 
 
