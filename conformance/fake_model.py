@@ -1,4 +1,4 @@
-"""A chat model for tests whose reply depends on its input alone, so a rerun or another order gets the same."""
+"""A chat model whose reply depends on its input alone, so a rerun or another order gets the same."""
 
 import asyncio
 import time
@@ -21,8 +21,8 @@ Reply = str | Calls | AIMessage
 class FakeChatModel(BaseChatModel):
     """A reply is text, a list of `(tool, arguments)` to call, or a whole message.
 
-    `replies` is a function of the messages, or a dict from text in the user's last message to the reply. Where
-    it gives none, the model calls each of its tools once with made-up arguments, and then repeats their results.
+    `replies` is a function of the messages, or a dict from text in the user's last message to the reply.
+    Where it gives none, the model calls each tool once with made-up arguments, and then repeats the results.
     Like the real providers, it rejects a history in which a tool call has no result.
     """
 

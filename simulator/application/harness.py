@@ -145,7 +145,7 @@ class Harness:
             driver.start_threads(self._threads)
             graph = self._target if self._is_graph else self._make(world, driver, run, config, resources)
             for name in ("checkpointer", "store"):
-                self._diversions.cover(vars(graph).get(name))
+                self._diversions.cover(graph.__dict__.get(name))
             scene.threads = [each for each in scene.threads if each[0].is_alive()]
             scene.scheduler = scheduler
             run.gates.clear()

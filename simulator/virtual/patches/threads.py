@@ -9,6 +9,7 @@ import functools
 import queue
 import sys
 import threading
+from asyncio import mixins
 from types import FrameType
 from typing import Any, cast
 from weakref import WeakKeyDictionary
@@ -176,7 +177,7 @@ def set_event_loop(_process: Process, _loop: object) -> None:
     """It would replace the loop of the real thread, which may be a test's."""
 
 
-@THREADS.simulates(vars(asyncio.mixins)["_LoopBoundMixin"], "_get_loop", when=in_simulated_code)
+@THREADS.simulates(vars(mixins)["_LoopBoundMixin"], "_get_loop", when=in_simulated_code)
 def unbound_loop(_process: Process, _primitive: object) -> asyncio.AbstractEventLoop:
     """A module's `asyncio.Lock` would belong for ever to the loop of the first run."""
     return asyncio.get_running_loop()
