@@ -31,7 +31,8 @@ PAGE = """\
 What [`pregelsim certify`](certifying.md) says of real engines at its defaults: the directed cases and seeds
 0 to {last_seed:,}. `pass 120` means that 120 runs put the [clause](spec.md) to the test, and `fail 3/120`
 that 3 of them broke it. A dash is `unsupported`.
-Most failures take an unusual mix of features, which `certify` names.
+Most failures take an unusual mix of features, which `certify` names. A longer search breaks some of the
+clauses that pass here.
 
 {table}
 
@@ -41,7 +42,9 @@ For LangGraph, a finding of each failing clause is exported with `pregelsim repl
 exported program has to show the bug on the same release with no simulator. [Defects](defects.md)
 describes those of the newest release. For LangGraph.js and sanctum, the cell links to a program that uses
 only the engine and has to fail: the one that [their list of defects](defects-other-engines.md) gives for
-the clause. Either way this confirms one way in which the clause breaks, not every way.
+the clause. That need not be the bug that these seeds met, and where the list does not name the clause
+first, the program shows the behaviour and not the clause's own violation. Either way one way of breaking
+the clause is confirmed, not every way.
 
 {unconfirmed}
 
@@ -52,6 +55,7 @@ the clause. Either way this confirms one way in which the clause breaks, not eve
 {runs}
 
 CPU seconds are those of the whole command, with its workers, shrinking and Node, on Linux with two cores.
+Both seeds and shrinking are spread over all cores.
 To make this page again, see `python benchmarks/engine_table.py --help`.
 """
 
