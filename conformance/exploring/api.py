@@ -80,6 +80,8 @@ def explore(
     from .report import Exploration
     from .services import REAL_PATIENCE, Services, Setup, usual_recording
 
+    if record and replay is not None:
+        raise BadInput("a finding is replayed with the recording that it was found with; leave out --record")
     if input is not _UNSET and turns is not None:
         raise BadInput("give one input, or several as turns, and not both")
     given: Settings = {

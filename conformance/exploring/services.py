@@ -74,8 +74,6 @@ class Services:
         )
 
     def completed_from(self, kept: KeptServices, path: Path) -> "Services":
-        if self.record:
-            raise BadInput(f"{path} can be replayed only with the recording that it was found with")
         recording = self.recording or (path.parent / kept.recording if kept.recording else None)
         if self.recording is None and recording is not None and _digest(recording) != kept.digest:
             raise BadInput(

@@ -99,3 +99,10 @@ def test_dummy_keys_replace_real_ones_and_follow_the_recording(monkeypatch):
     with environment(dummy_keys(None, replace=False)):
         assert os.environ["OPENAI_API_KEY"] == "real"
     assert os.environ["OPENAI_API_KEY"] == "real" and "SHOP_TOKEN" not in os.environ
+
+
+def test_a_langgraph_below_1_is_exit_2(pregelsim, tmp_path):
+    (tmp_path / "langgraph-0.6.11.dist-info").mkdir()
+    (tmp_path / "langgraph-0.6.11.dist-info/METADATA").write_text("Name: langgraph\nVersion: 0.6.11\n")
+    result = pregelsim("explore", "agent", PYTHONPATH=str(tmp_path))
+    assert result.returncode == 2 and "LangGraph 1.0 or later, and 0.6.11 is installed" in result.stderr

@@ -311,6 +311,7 @@ def test_a_bad_recording_is_told_with_place_and_cause(fields, message, tape):
     [
         ({"record": True}, "say where to record"),
         ({"record": True, "fake_models": True}, "cannot be given with"),
+        ({"record": True, "replay": "finding.json"}, "leave out --record"),
         ({"recording": "missing.json"}, "missing.json: No such file"),
         ({"stubs": ["charge"]}, "stubs takes a dict"),
         ({"idempotent": [charge]}, "by their names"),
