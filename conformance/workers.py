@@ -1,14 +1,10 @@
 """Runs a range of seeds, on one core or on several, and gives their results in seed order."""
 
-import multiprocessing
-import os
-import signal
-import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
+from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
@@ -19,6 +15,7 @@ from pebble import ProcessExpired, ProcessPool
 from ..simulator.target import Target
 from .causes import Cause
 from .engines import find_engine
+from .pool import PATIENCE, count_cores, fate_of_worker, worker_pool
 from .reduction import Shrunk, shrink_hit
 from .seeds import Search, SeedResult, summarise_seed
 
@@ -29,8 +26,9 @@ _SOLO_SECONDS = 0.5
 _BLOCK_SECONDS = 0.2
 # How many blocks each worker may run ahead while a hit is being shrunk.
 _BLOCKS_AHEAD = 16
-# A worker that spends this many seconds on a block has hung. Shrinking gets ten times as long.
-PATIENCE = 120.0
+_SHRINKING_PATIENCE = 10 * PATIENCE
+# A pool that breaks leaves its queued tasks unsettled, so a wait looks at the pool this often.
+_POLL_SECONDS = 1.0
 
 
 @frozen
@@ -62,23 +60,6 @@ def run_seeds(
         yield from _Foreman(pool, workers, search, seeds, is_new, done, spent).outcomes()
 
 
-@contextmanager
-def worker_pool(workers: int) -> Generator[ProcessPool]:
-    """Ctrl-C is left to the main process, which stops the workers as it leaves."""
-    # A forked worker has the engine imported already.
-    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = ProcessPool(workers, 0, signal.signal, (signal.SIGINT, signal.SIG_IGN), context)
-    try:
-        yield pool
-    finally:
-        pool.stop()
-        pool.join()
-
-
-def count_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 _Block = tuple[list[int], Future[tuple[list[SeedResult], float]]]
 
 
@@ -108,7 +89,7 @@ class _Foreman:
             except (ProcessExpired, TimeoutError) as error:
                 self.blocks.popleft()
                 if len(seeds) == 1:
-                    yield Lost(seeds[0], _fate(error)), {}
+                    yield Lost(seeds[0], f"its worker {fate_of_worker(error)}"), {}
                 else:
                     self.blocks.extendleft(reversed([self._start_block([seed]) for seed in seeds]))
             else:
@@ -124,7 +105,7 @@ class _Foreman:
                 if self.is_new(hit)
             }
         except (ProcessExpired, TimeoutError) as error:
-            return Lost(result.seed, f"{_fate(error)} while it was being shrunk"), {}
+            return Lost(result.seed, f"its worker {fate_of_worker(error)} while it was being shrunk"), {}
         finally:
             if result.hits:
                 self.suspects = [each for each in self.suspects if each[0] > result.seed]
@@ -133,16 +114,19 @@ class _Foreman:
     def _result(self, future: Future[T]) -> T:
         while not future.done():
             self._hand_out()
-            wait(self.running, return_when=FIRST_COMPLETED)
+            wait({future, *self.running}, _POLL_SECONDS, FIRST_COMPLETED)
         return future.result()
 
     def _hand_out(self) -> None:
+        if not self.pool.active:
+            raise BrokenProcessPool("their pool has stopped")
+        ended = {future for future in self.running if future.done()}
         for _, block in self.blocks:
-            if block in self.running and block.done() and not block.exception():
+            if block in ended and not block.exception():
                 results, seconds = block.result()
                 self.done, self.spent = self.done + len(results), self.spent + seconds
                 self.suspects += [(each.seed, hit) for each in results for hit in each.hits]
-        self.running = {future for future in self.running if not future.done()}
+        self.running -= ended
         self.suspects = sorted(
             (each for each in self.suspects if self.is_new(each[1])), key=lambda each: each[0]
         )
@@ -162,21 +146,13 @@ class _Foreman:
 
     def _start_shrink(self, seed: int, hit: Cause) -> Future[Shrunk]:
         if (seed, hit) not in self.shrinks:
-            self.shrinks[seed, hit] = self._start(_shrink, 10 * PATIENCE, seed, hit)
+            self.shrinks[seed, hit] = self._start(_shrink, _SHRINKING_PATIENCE, seed, hit)
         return self.shrinks[seed, hit]
 
     def _start(self, work: Callable[..., T], patience: float, *arguments: object) -> Future[T]:
         future = self.pool.schedule(work, (self.search, *arguments), timeout=patience)
         self.running.add(future)
         return future
-
-
-def _fate(error: Exception) -> str:
-    return (
-        f"its worker died (exit code {error.exitcode})"
-        if isinstance(error, ProcessExpired)
-        else "its worker hung"
-    )
 
 
 _find_engine = cache(find_engine)

@@ -15,7 +15,7 @@ from ..causes import cause_of
 from ..files import FORMAT, Baseline, Reproduction, prepare_folder, read_baseline, write_file
 from ..findings import Finding, versions_of
 from ..fuzzing import StrPath
-from ..workers import count_cores
+from ..pool import count_cores
 from .certificate import Certificate
 from .crew import Crew, hire
 from .evidence import recheck, reproduce

@@ -1,8 +1,5 @@
 """Does a piece of work for each of many items, on one core or several, and gives the results in order."""
 
-import multiprocessing
-import signal
-import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
@@ -11,7 +8,7 @@ from typing import Any, TypeVar
 from pebble import ProcessExpired, ProcessPool
 
 from ...spec.errors import HarnessError
-from ..workers import PATIENCE
+from ..pool import PATIENCE, fate_of_worker, worker_pool
 from .subjects import Subject, engine_subject
 
 Item = TypeVar("Item")
@@ -34,7 +31,7 @@ class Crew:
         try:
             yield from self._pool.map(job, items, chunksize=block, timeout=5 * PATIENCE).result()
         except (ProcessExpired, TimeoutError) as error:
-            fate = "hung" if isinstance(error, TimeoutError) else f"died (exit code {error.exitcode})"
+            fate = fate_of_worker(error)
             raise HarnessError(f"a worker process {fate}; try again with --jobs 1 to see where") from None
 
 
@@ -43,13 +40,8 @@ def hire(workers: int) -> Generator[Crew]:
     if workers == 1:
         yield Crew(None)
         return
-    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = ProcessPool(workers, 0, signal.signal, (signal.SIGINT, signal.SIG_IGN), context)
-    try:
+    with worker_pool(workers) as pool:
         yield Crew(pool)
-    finally:
-        pool.stop()
-        pool.join()
 
 
 _subject = cache(engine_subject)

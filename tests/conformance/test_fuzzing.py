@@ -2,6 +2,7 @@ import os
 import time
 
 import pytest
+from pebble.pool.process import TaskManager
 
 from pregelsim.conformance import BadInput, HarnessError, fuzz, replay, workers
 from pregelsim.conformance.causes import Cause
@@ -59,6 +60,24 @@ def test_a_worker_that_dies_or_hangs_costs_one_seed(monkeypatch, accident, reaso
     monkeypatch.undo()
     assert [(each.seed, each.reason) for each in report.lost] == [(25, f"its worker {reason}")]
     assert report.tasks == fuzz(seed=0, runs=25, jobs=1).tasks + fuzz(seed=26, runs=14, jobs=1).tasks
+
+
+def test_a_death_does_not_overtake_the_word_of_which_seed_the_worker_took(monkeypatch):
+    def take_note_late(*arguments, take_note=TaskManager.task_start):
+        time.sleep(0.3)
+        take_note(*arguments)
+
+    monkeypatch.setattr(TaskManager, "task_start", take_note_late)
+    monkeypatch.setattr(workers, "summarise_seed", lambda *_: os._exit(9))
+    report = fuzz(seed=0, runs=2, jobs=2)
+    assert [each.reason for each in report.lost] == ["its worker died (exit code 9)"] * 2
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_pool_that_breaks_ends_the_search(monkeypatch):
+    monkeypatch.setattr(TaskManager, "task_start", lambda *_: 1 / 0)
+    with pytest.raises(HarnessError, match="worker processes failed"):
+        fuzz(seed=0, runs=2, jobs=2)
 
 
 def test_an_interrupted_run_keeps_what_it_has_found(tmp_path):
