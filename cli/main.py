@@ -3,34 +3,46 @@
 import io
 import sys
 import traceback
+from collections.abc import Collection
+from importlib import import_module
 from typing import cast
 
 import typer
 
 from ..spec.errors import BadInput, HarnessError
-from .commands import certify, explore, fuzz, replay, spec
 from .terminal import BAD_INPUT, HARNESS_FAILED, complain
 
-app = typer.Typer(
-    description="Deterministic simulation and conformance testing for Pregel engines such as LangGraph.",
-    epilog="Exit status: 0 nothing wrong, 1 a MUST clause violated, 2 bad input, 3 the harness failed.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-app.command("fuzz")(fuzz.command)
-app.command("replay")(replay.command)
-app.command("certify")(certify.command)
-app.command("explore")(explore.command)
-app.command("spec")(spec.command)
+# Each has a module in commands/.
+_COMMANDS = {
+    "fuzz": "Search an engine for violations of the spec, from seeds.",
+    "replay": "Run seeds or reproduction files again, and tell what happened.",
+    "certify": "Judge an engine or a checkpointer, clause by clause.",
+    "explore": "Run your own LangGraph graph under many orders and faults.",
+    "spec": "Print the clauses that engines are judged by.",
+}
+
+
+def make_app(words: Collection[str]) -> typer.Typer:
+    """A command that is not among the `words` is listed but not imported, which would slow every start."""
+    app = typer.Typer(
+        description="Deterministic simulation and conformance testing for Pregel engines such as LangGraph.",
+        epilog="Exit status: 0 nothing wrong, 1 a MUST clause violated, 2 bad input, 3 the harness failed.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for name, summary in _COMMANDS.items():
+        command = import_module(f".commands.{name}", __package__).command if name in words else lambda: None
+        app.command(name, description=summary)(command)
+    return app
 
 
 def main() -> None:
     # A pipe on Windows cannot take every name, nor the account's marks.
     cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="pregelsim")
+        make_app(sys.argv[1:])(prog_name="pregelsim")
     except BadInput as error:
         complain(str(error))
         sys.exit(BAD_INPUT)

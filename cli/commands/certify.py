@@ -48,7 +48,6 @@ def command(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Judge an engine or a checkpointer, clause by clause."""
     if html:
         if html.is_dir() or (baseline and html.resolve() == baseline.resolve()):
             raise BadInput(

@@ -121,7 +121,6 @@ def command(
     out: Out = DEFAULT_OUT,
     json: Json = False,
 ) -> None:
-    """Run your own LangGraph graph under many orders and faults, and report what goes wrong."""
     answers = [
         *(Answer(*replies, payload=text) for text, replies in _by_name(answer_when, "--answer-when").items()),
         *(Answer(*replies, node=node) for node, replies in _by_name(answer_at, "--answer-at").items()),

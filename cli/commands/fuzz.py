@@ -41,7 +41,6 @@ def command(
     reference: Reference = True,
     json: Json = False,
 ) -> None:
-    """Search an engine for violations of the spec, from seeds."""
     place, shards = _parse_shard(shard)
     with show_progress((runs or DEFAULT_RUNS) // max(shards, 1), time) as on_progress:
         report = fuzz(

@@ -48,7 +48,6 @@ def command(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Run seeds or reproduction files again, and tell what happened."""
     if target or any(isinstance(path := _source(each), Path) and is_explored(path) for each in sources):
         if graph or saver or html or script:
             raise BadInput("--graph, --saver, --html and --script do not apply to a finding of `explore`")

@@ -20,7 +20,6 @@ def command(
         bool, typer.Option("--markdown", description="Print the whole spec as docs/spec.md has it.")
     ] = False,
 ) -> None:
-    """Print the clauses that engines are judged by."""
     console = make_console()
     if markdown:
         print(spec_page(), end="")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from pregelsim.cli.certificate import print_certificate, render_certificate
-from pregelsim.cli.main import app
+from pregelsim.cli.main import make_app
 from pregelsim.cli.terminal import make_console
 from pregelsim.conformance import certify
 from pregelsim.conformance.cases import CASES
@@ -63,7 +63,7 @@ def test_a_savers_failure_is_replayed_by_the_command_that_is_printed(pregelsim, 
     monkeypatch.setattr("pregelsim.conformance.certification.certifying.cases_for", lambda _: cases)
     saver = f"{ROOT}/examples/savers/broken.py:DropsResumes"
     options = ["--saver", saver, "--runs", "0", "--out", str(tmp_path)]
-    done = CliRunner().invoke(app, ["certify", "langgraph-sync", *options])
+    done = CliRunner().invoke(make_app(["certify"]), ["certify", "langgraph-sync", *options])
     command = next(line for line in done.stdout.splitlines() if line.startswith("  pregelsim replay"))
     replayed = pregelsim(*shlex.split(command)[1:])
     assert (done.exit_code, replayed.returncode) == (1, 1)

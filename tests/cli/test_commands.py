@@ -78,6 +78,13 @@ def test_bad_input_gets_status_2_and_one_message(command, line, said):
     assert said in err
 
 
+def test_help_imports_no_command():
+    line = [sys.executable, "-X", "importtime", "-m", "pregelsim.cli", "--help"]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
+    assert "explore" in done.stdout and "pregelsim.cli.main" in done.stderr
+    assert not re.search(r"pregelsim\.(engine|simulator|conformance)", done.stderr)
+
+
 def test_the_spec_page_is_made_from_the_clauses(command):
     page = command("spec --markdown")[1]
     assert page == (ROOT / "docs/spec.md").read_text(encoding="utf-8")
