@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import os
 import sys
 import time
 from collections.abc import Callable, Generator, Sequence
@@ -18,27 +16,6 @@ if TYPE_CHECKING:
     from ..conformance import Exploration, GraphFinding
 
 _REDRAW_SECONDS = 0.2
-_STDOUT = 1
-
-
-@contextmanager
-def stdout_withheld() -> Generator[None]:
-    """Native code, child processes and exit handlers write to the descriptor, past `sys.stdout`."""
-    kept = os.dup(_STDOUT)
-    _discard_stdout()
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(kept, _STDOUT)
-        os.close(kept)
-        atexit.register(_discard_stdout)
-
-
-def _discard_stdout() -> None:
-    sys.stdout.flush()
-    with open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), _STDOUT)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """From an engine's name to its target."""
 
-import difflib
 import shlex
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -9,13 +8,12 @@ from typing import Any
 from ..simulator.adapter import Engine
 from ..simulator.target import Target
 from ..simulator.targets.reference import ReferenceTarget
-from ..spec.errors import BadInput, HarnessError
+from ..spec.errors import BadInput, HarnessError, did_you_mean
 from .loading import load_object
 from .mutants import MUTANTS, mutant_target
 
 _MUTANT = "mutant:"
 _EXEC = "exec:"
-_OTHER_FORMS = "mutant:NAME, module:name or exec:COMMAND"
 
 
 def _langgraph(*, threads: bool) -> Target:
@@ -47,6 +45,7 @@ _ENGINES: dict[str, Callable[[], Target]] = {
     "langgraph-js": _langgraph_js,
     "sanctum": _sanctum,
 }
+_ALL_FORMS = f"{', '.join(_ENGINES)}, mutant:NAME, module:name or exec:COMMAND"
 
 
 def is_built_in(name: str) -> bool:
@@ -64,9 +63,8 @@ def find_engine(name: str) -> Target:
         return mutant_target(mutants)
     if ":" in name and not name.startswith(_MUTANT):
         return _users_target(name)
-    nearest = difflib.get_close_matches(name, [*_ENGINES, *(_MUTANT + each for each in MUTANTS)], n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"try {', '.join(_ENGINES)}, {_OTHER_FORMS}"
-    raise BadInput(f"there is no engine {name!r}; {hint}")
+    hint = did_you_mean(name, [*_ENGINES, *(_MUTANT + each for each in MUTANTS)])
+    raise BadInput(f"there is no engine {name!r}{hint or f'; try {_ALL_FORMS}'}")
 
 
 def _command_target(command: str) -> Target:
@@ -88,7 +86,7 @@ def _users_target(name: str) -> Target:
             found = found()
         except (BadInput, HarnessError):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise BadInput(f"calling {name} raised {type(error).__name__}: {error}") from error
     if isinstance(found, Target):
         return found

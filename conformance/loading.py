@@ -16,7 +16,7 @@ def load_object(target: str) -> object:
         raise BadInput(f"{target!r} is not of the form module:name or path/file.py:name")
     try:
         module = _import_file(Path(source)) if source.endswith(".py") else _import_module(source)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise BadInput(f"cannot import {source}: {type(error).__name__}: {error}") from error
     try:
         return reduce(getattr, name.split("."), module)

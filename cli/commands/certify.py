@@ -11,7 +11,7 @@ from ...conformance.certification.tiers import TIERS
 from ...conformance.files import prepare_folder, write_atomically
 from ..certificate import certificate_json, print_certificate, render_certificate
 from ..progress import show_progress
-from ..terminal import INTERRUPTED, VIOLATED, complain, make_console, print_json
+from ..terminal import INTERRUPTED, VIOLATED, complain, make_console, print_json, stdout_withheld
 from .options import DEFAULT_OUT, ENGINE_HELP, Json, Out
 
 _RUNS_HELP = (
@@ -56,7 +56,10 @@ def command(
         prepare_folder(html.parent)
     try:
         # How many interfaces a saver has, and so how many runs it takes, shows only once it is open.
-        with show_progress(None if saver else runs or DEFAULT_RUNS, None) as on_progress:
+        with (
+            stdout_withheld(to_stderr=True),
+            show_progress(None if saver else runs or DEFAULT_RUNS, None) as on_progress,
+        ):
             certificate = certify(
                 engine,
                 saver=saver,

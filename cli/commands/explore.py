@@ -9,8 +9,8 @@ import typer
 from ...conformance import Answer, BadInput, explore
 from ...conformance.exploring.files import read_kept
 from ...conformance.files.storage import read_json
-from ..exploration import exploration_json, print_exploration, replayed_json, show_runs, stdout_withheld
-from ..terminal import INTERRUPTED, VIOLATED, complain, print_json
+from ..exploration import exploration_json, print_exploration, replayed_json, show_runs
+from ..terminal import INTERRUPTED, VIOLATED, complain, print_json, stdout_withheld
 from .options import DEFAULT_OUT, Json, Out
 
 

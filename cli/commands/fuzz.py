@@ -11,7 +11,15 @@ from ...conformance.engines import is_built_in
 from ...conformance.fuzzing import DEFAULT_RUNS
 from ..progress import show_progress
 from ..summary import print_findings, print_totals, report_json
-from ..terminal import HARNESS_FAILED, INTERRUPTED, VIOLATED, command_line, make_console, print_json
+from ..terminal import (
+    HARNESS_FAILED,
+    INTERRUPTED,
+    VIOLATED,
+    command_line,
+    make_console,
+    print_json,
+    stdout_withheld,
+)
 from .options import DEFAULT_OUT, ENGINE_HELP, Graph, Json, Out, Reference, Seed
 
 
@@ -42,7 +50,8 @@ def command(
     json: Json = False,
 ) -> None:
     place, shards = _parse_shard(shard)
-    with show_progress((runs or DEFAULT_RUNS) // max(shards, 1), time) as on_progress:
+    total = (runs or DEFAULT_RUNS) // max(shards, 1)
+    with stdout_withheld(to_stderr=True), show_progress(total, time) as on_progress:
         report = fuzz(
             engine,
             graph=graph,

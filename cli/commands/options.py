@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
-ENGINE_HELP = "reference, langgraph, langgraph-sync, mutant:NAME, or your own as module:name or file.py:name."
+ENGINE_HELP = (
+    "reference, langgraph, langgraph-sync, langgraph-js, sanctum, mutant:NAME, "
+    "or your own as module:name, file.py:name or exec:COMMAND."
+)
 
 Graph = Annotated[
     Path | None, typer.Option(metavar="FILE", description="Keep this program fixed, and vary the rest.")

@@ -13,7 +13,7 @@ from ...conformance.files import write_atomically
 from ..account import print_account
 from ..html import render_html
 from ..script import CannotExport, confirm, export_script
-from ..terminal import VIOLATED, complain, make_console, print_json
+from ..terminal import VIOLATED, complain, make_console, print_json, stdout_withheld
 from .certify import Saver
 from .explore import Allow, Check, CheckStep, Recording, Target, Writable, replay_explored
 from .options import ENGINE_HELP, Graph, Json, Reference
@@ -57,8 +57,11 @@ def command(
         replay_explored(
             sources, target or engine, {**trusted, "recording": recording}, json=json, test=pytest
         )
-    if recording or pytest:
-        raise BadInput("--recording and --pytest apply only to a finding of `explore`")
+    if recording or pytest or check or check_step or allow or writable:
+        raise BadInput(
+            "--check, --check-step, --allow, --writable, --recording and --pytest "
+            "apply only to a finding of `explore`"
+        )
     if (html or script) and len(sources) > 1:
         raise BadInput("--html and --script take one seed or file at a time")
     for output in (html, script):
@@ -66,12 +69,13 @@ def command(
             raise BadInput(f"{output} is also an input, and would be overwritten")
     if saver and (graph or script):
         raise BadInput("--saver cannot be given with --graph or --script")
-    replays = [
-        replay_over_saver(_source(each), saver=saver, engine=engine)
-        if saver
-        else replay(_source(each), engine=engine, graph=graph, use_reference=reference)
-        for each in sources
-    ]
+    with stdout_withheld(to_stderr=True):
+        replays = [
+            replay_over_saver(_source(each), saver=saver, engine=engine)
+            if saver
+            else replay(_source(each), engine=engine, graph=graph, use_reference=reference)
+            for each in sources
+        ]
     if json:
         print_json({"results": [_result_json(each) for each in replays]})
     else:

@@ -9,20 +9,18 @@ from rich.text import Text
 
 from ...spec.clauses import NUMBERS, SECTIONS, Clause, find_clause
 from ..spec_page import spec_page
-from ..terminal import make_console
+from ..terminal import make_console, print_verbatim
 
 
 def command(
-    clause: Annotated[
-        str | None, typer.Argument(metavar="[CLAUSE]", description="An id or a number.")
-    ] = None,
+    clause: Annotated[str | None, typer.Argument(metavar="CLAUSE", description="An id or a number.")] = None,
     markdown: Annotated[
         bool, typer.Option("--markdown", description="Print the whole spec as docs/spec.md has it.")
     ] = False,
 ) -> None:
     console = make_console()
     if markdown:
-        print(spec_page(), end="")
+        print_verbatim(spec_page())
     elif clause is not None:
         _print_clause(console, find_clause(clause))
     else:

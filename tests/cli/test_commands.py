@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -69,6 +70,7 @@ def test_a_should_finding_is_reported_and_does_not_fail(command):
         ("fuzz --runs 100000000 --out /dev/null/findings", "/dev/null/findings"),
         ("replay absent.json", "absent.json"),
         ("replay 1 2 --html page.html", "one seed or file"),
+        ("replay 1 --check mine:check", "only to a finding of `explore`"),
         ("spec step-isolaton", "did you mean 'step-isolation'"),
     ],
 )
@@ -76,6 +78,36 @@ def test_bad_input_gets_status_2_and_one_message(command, line, said):
     status, out, err = command(line)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert said in err
+
+
+@pytest.mark.parametrize("source", ["raise SystemExit(0)", "def engine(): raise SystemExit(0)"])
+def test_a_target_that_exits_is_no_pass(command, tmp_path, source):
+    (tmp_path / "quits.py").write_text(source)
+    status, _, err = command("fuzz --engine quits.py:engine")
+    assert (status, "SystemExit" in err) == (2, True)
+
+
+@pytest.mark.parametrize("line", ["fuzz --runs 2 --engine", "replay 1 --engine", "certify --runs 0 --jobs 1"])
+def test_what_a_target_prints_stays_out_of_the_json(pregelsim, tmp_path, line):
+    (tmp_path / "noisy.py").write_text(
+        "import atexit\n"
+        "from pregelsim.simulator.targets.reference import ReferenceTarget\n"
+        "print('hello')\n"
+        "atexit.register(print, 'goodbye')\n"
+    )
+    done = pregelsim(*line.split(), "noisy.py:ReferenceTarget", "--json")
+    assert json.loads(done.stdout)
+    assert done.stderr.split() == ["hello", "goodbye"]
+
+
+@pytest.mark.parametrize("line", ["spec", "spec --markdown", "fuzz --runs 2 --json"])
+def test_a_reader_that_has_left_changes_no_status(line, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = [sys.executable, "-m", "pregelsim.cli", *line.split()]
+    done = subprocess.run(words, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_help_imports_no_command():
