@@ -1,5 +1,6 @@
 """The outcome of a search, for people and as JSON."""
 
+from collections import Counter
 from typing import Any
 
 from rich.console import Console
@@ -7,6 +8,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from ..conformance import Finding, Report
+from ..conformance.files import Reproduction
 from .terminal import command_line, counted, printable
 
 
@@ -21,9 +23,8 @@ def report_json(report: Report) -> dict[str, Any]:
         "digest": report.digest,
         "findings": [finding_json(each) for each in report.findings if not each.accepted],
         "accepted": [finding_json(each) for each in report.findings if each.accepted],
-        "fixed": [
-            {"clause": each.clause, "symptom": each.symptom, "seed": each.seed} for each in report.fixed
-        ],
+        "fixed": [_entry_json(each) for each in report.fixed],
+        "untried": [_entry_json(each) for each in report.untried],
         "lost": [{"seed": each.seed, "reason": each.reason} for each in report.lost],
         "interrupted": report.interrupted,
     }
@@ -41,11 +42,12 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "symptom": finding.cause.symptom,
         "needs": sorted(finding.cause.features),
         "message": finding.reproduction.message,
-        "variants": [
-            {"clause": each.clause, "symptom": each.symptom, "seed": each.seed}
-            for each in finding.variants.values()
-        ],
+        "variants": [_entry_json(each) for each in finding.variants.values()],
     }
+
+
+def _entry_json(entry: Reproduction) -> dict[str, Any]:
+    return {"clause": entry.clause, "symptom": entry.symptom, "seed": entry.seed}
 
 
 def print_findings(
@@ -74,6 +76,10 @@ def print_findings(
         console.print(printable(f"No longer reproduces: {fixed.clause} ({fixed.message})"), style="green")
     if report.fixed:
         console.print("Run with --accept to take those out of the baseline.\n")
+    for engine, number in Counter(each.engine for each in report.untried).items():
+        why = "beyond this release or these options" if engine == report.engine else f"for {engine}"
+        note = f"Not tried: {counted(number, 'finding')} of the baseline, {why}."
+        console.print(printable(note), style="yellow")
 
 
 def print_totals(console: Console, report: Report) -> None:

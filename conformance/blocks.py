@@ -43,7 +43,7 @@ def seed_tests(
         if triage.search.program:
             require_support(triage.target, triage.search.program)
         for known in read_baseline(Path(baseline)).accepted if baseline else ():
-            if known.engine == engine:
+            if triage.can_try(known):
                 triage.accept(known)
         return triage
 

@@ -40,6 +40,8 @@ class Report:
     findings: list[Finding] = field(factory=list[Finding])
     # Findings of the baseline that no longer reproduce.
     fixed: list[Reproduction] = field(factory=list[Reproduction])
+    # Those that could not be tried, as they are for another engine or need what this search lacks.
+    untried: list[Reproduction] = field(factory=list[Reproduction])
     # Seeds that were not judged, since a worker died or hung on them.
     lost: list[Lost] = field(factory=list[Lost])
     # Stopped by Ctrl-C. All else still describes the seeds that were run.
@@ -70,7 +72,8 @@ def fuzz(
     """Try seeds `seed`, `seed + 1` and so on, for `runs` seeds or for `seconds`.
 
     Shard `(i, n)` takes every nth of those seeds, from the ith. Reproduction files are written to
-    `out`. With `accept`, the `baseline` file is rewritten to hold all findings that reproduce.
+    `out`. With `accept`, the `baseline` file is rewritten to hold all findings that reproduce,
+    and those that could not be tried.
     """
     check_options(seed, runs, seconds, jobs, shard, baseline, accept)
     began = time.perf_counter()
@@ -90,7 +93,11 @@ def fuzz(
     known = (
         read_baseline(Path(baseline)).accepted if baseline and (not accept or Path(baseline).exists()) else ()
     )
-    report.fixed = [each for each in known if each.engine == engine and not triage.accept(each)]
+    for each in known:
+        if not triage.can_try(each):
+            report.untried.append(each)
+        elif not triage.accept(each):
+            report.fixed.append(each)
     limit = DEFAULT_RUNS if runs is None and seconds is None else runs
     seeds = islice(count(report.first_seed), shard[0] - 1, limit, shard[1])
     digest = xxh3_64()
@@ -113,7 +120,7 @@ def fuzz(
         report.interrupted = True
     report.digest, report.shrinking = digest.hexdigest(), None
     if accept and baseline:
-        _accept_all(report, Path(baseline), known)
+        _accept_all(report, Path(baseline))
     return report
 
 
@@ -135,13 +142,11 @@ def load_graph(graph: Program | StrPath | None) -> Program | None:
     return None if graph is None else read_graph(Path(graph))
 
 
-def _accept_all(report: Report, path: Path, known: tuple[Reproduction, ...]) -> None:
-    """What the file holds for other engines stays."""
-    others = [each for each in known if each.engine != report.engine]
+def _accept_all(report: Report, path: Path) -> None:
     found = [
         each for finding in report.findings for each in (finding.reproduction, *finding.variants.values())
     ]
-    write_file(path, Baseline(FORMAT, (*others, *found)))
+    write_file(path, Baseline(FORMAT, (*report.untried, *found)))
     for finding in report.findings:
         finding.accepted = True
 

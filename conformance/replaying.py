@@ -16,7 +16,7 @@ from ..spec.trace import Trace
 from .engines import find_engine, is_built_in
 from .files import Reproduction, read_reproduction
 from .findings import versions_of
-from .fuzzing import StrPath, load_graph
+from .fuzzing import StrPath, check_options, load_graph
 from .judge import Verdict, judge
 from .seeds import Search, require_support, run_seed
 from .violation import Violation
@@ -103,8 +103,7 @@ def replay(
 
 
 def _replay_seed(seed: int, search: Search) -> Replay:
-    if not 0 <= seed < 2**63:
-        raise BadInput("the seed must be from 0 to 2**63 - 1")
+    check_options(seed)
     target = find_engine(search.engine)
     if search.program:
         require_support(target, search.program)

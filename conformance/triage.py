@@ -7,6 +7,7 @@ from attrs import define, field
 
 from ..simulator.generate import GENERATOR_VERSION
 from ..simulator.target import Target
+from ..spec.features import features_of
 from .causes import Cause, cause_of
 from .files import FORMAT, Reproduction
 from .findings import Finding, Grouping, versions_of
@@ -23,6 +24,14 @@ class Triage:
     grouping: Grouping = field(factory=Grouping)
     # Called with the number of runs so far, while a hit is being shrunk.
     on_shrink: Callable[[Cause, int], None] = lambda _hit, _runs: None
+
+    def can_try(self, known: Reproduction) -> bool:
+        """Whether this search is one that could show a baseline's finding."""
+        return (
+            known.engine == self.search.engine
+            and features_of(known.scenario, known.schedule) <= self.target.features
+            and (self.search.use_reference or known.clause != "agrees-with-reference")
+        )
 
     def accept(self, known: Reproduction) -> bool:
         """Take in a baseline's finding. False if it no longer reproduces, and so must not excuse anything."""

@@ -88,9 +88,10 @@ def certify(
         for subject in subjects:
             tally.explain(subject)
     _finish(certificate, Path(out) if out else None)
+    ours = {subject.engine for subject in subjects}
+    certificate.untried = [each for each in known if each.engine not in ours]
     if accept and baseline:
-        ours = {subject.engine for subject in subjects}
-        _accept_all(certificate, Path(baseline), [each for each in known if each.engine not in ours])
+        _accept_all(certificate, Path(baseline), certificate.untried)
     certificate.seconds = time.perf_counter() - began
     return certificate
 

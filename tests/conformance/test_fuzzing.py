@@ -2,11 +2,12 @@ import os
 import time
 
 import pytest
+from attrs import evolve
 from pebble.pool.process import TaskManager
 
 from pregelsim.conformance import BadInput, HarnessError, fuzz, replay, workers
 from pregelsim.conformance.causes import Cause
-from pregelsim.conformance.files import read_baseline
+from pregelsim.conformance.files import Baseline, read_baseline, write_file
 from pregelsim.conformance.seeds import summarise_seed
 
 LEAKY = "mutant:writes-leak-to-siblings"
@@ -108,8 +109,31 @@ def test_accepting_keeps_what_the_baseline_holds_for_other_engines(tmp_path):
     options = {"seed": 0, "runs": 20, "jobs": 1, "baseline": tmp_path / "known.json", "accept": True}
     fuzz(LEAKY, **options)
     before = read_baseline(options["baseline"])
-    fuzz("reference", **options)
+    assert fuzz("reference", **options).untried == list(before.accepted)
     assert before.accepted and read_baseline(options["baseline"]) == before
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda known: evolve(known, clause="agrees-with-reference"),
+        lambda known: evolve(known, scenario=evolve(known.scenario, max_concurrency=2)),
+    ],
+    ids=["needs the reference", "needs a feature"],
+)
+def test_a_finding_that_cannot_be_tried_is_not_taken_for_fixed(tmp_path, change):
+    (tmp_path / "lesser.py").write_text(
+        "from pregelsim.conformance.engines import find_engine\n"
+        "class Lesser:\n"
+        "    name, whole = 'lesser', find_engine('reference')\n"
+        "    profile, features, open = whole.profile, whole.features - {'max-concurrency'}, whole.open\n"
+        "    versions, counterpart = dict, lambda self: None\n"
+    )
+    engine, path = f"{tmp_path}/lesser.py:Lesser", tmp_path / "known.json"
+    known = change(evolve(fuzz(LEAKY, seed=0, runs=20, jobs=1).findings[0].reproduction, engine=engine))
+    write_file(path, Baseline(1, (known,)))
+    report = fuzz(engine, seed=0, runs=1, baseline=path, accept=True, use_reference=False)
+    assert (report.fixed, report.untried, read_baseline(path).accepted) == ([], [known], (known,))
 
 
 def test_an_engine_that_differs_from_itself_is_no_finding(tmp_path):
