@@ -43,12 +43,9 @@ def main() -> None:
     cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         make_app(sys.argv[1:])(prog_name="pregelsim")
-    except BadInput as error:
-        complain(str(error))
-        sys.exit(BAD_INPUT)
-    except HarnessError as error:
-        complain(str(error))
-        sys.exit(HARNESS_FAILED)
+    except (BadInput, HarnessError) as error:
+        complain(" ".join([str(error), *getattr(error, "__notes__", ())]))
+        sys.exit(BAD_INPUT if isinstance(error, BadInput) else HARNESS_FAILED)
     except Exception:
         # Python's own status for this is 1, which would read as a finding.
         traceback.print_exc()

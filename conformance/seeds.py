@@ -61,7 +61,12 @@ def run_seed(target: Target, search: Search, seed: int) -> Verdict:
 
 
 def summarise_seed(target: Target, search: Search, seed: int) -> SeedResult:
-    verdict = run_seed(target, search, seed)
+    try:
+        verdict = run_seed(target, search, seed)
+    except Exception as error:
+        # The search ends here with no summary, and its first seed may have been a random one.
+        error.add_note(f"(on seed {seed})")
+        raise
     hits = [cause_of(each.clause, each.symptom, cut_at(verdict.trace, each)) for each in verdict.violations]
     return SeedResult(seed, verdict.trace.digest(), verdict.tasks, tuple(hits))
 

@@ -48,7 +48,10 @@ def command(
     ] = None,
     json: Json = False,
 ) -> None:
-    if target or any(isinstance(path := _source(each), Path) and is_explored(path) for each in sources):
+    explored = [each for each in sources if isinstance(path := _source(each), Path) and is_explored(path)]
+    if explored and (others := [each for each in sources if each not in explored]):
+        raise BadInput(f"{explored[0]} is a finding of `explore` and {others[0]} is not; replay them apart")
+    if target or explored:
         if graph or saver or html or script:
             raise BadInput("--graph, --saver, --html and --script do not apply to a finding of `explore`")
         trusted = {"check": check, "check_step": check_step, "allow": allow or (), "writable": writable or ()}

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from pregelsim.cli.main import main
+from pregelsim.conformance import HarnessError, seeds
 from pregelsim.spec.clauses import CLAUSES
 
 ROOT = Path(__file__).parents[2]
@@ -108,6 +109,27 @@ def test_a_reader_that_has_left_changes_no_status(line, tmp_path):
     done = subprocess.run(words, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_failure_of_the_harness_names_its_seed(command, monkeypatch, jobs):
+    def fails_on_seed_8(target, search, seed, run_seed=seeds.run_seed):
+        if seed == 8:
+            raise HarnessError("the adapter quit")
+        return run_seed(target, search, seed)
+
+    monkeypatch.setattr(seeds, "run_seed", fails_on_seed_8)
+    assert command(f"fuzz --seed 7 --runs 3 --jobs {jobs}") == (
+        3,
+        "",
+        "pregelsim: the adapter quit (on seed 8)\n",
+    )
+
+
+def test_findings_of_explore_are_replayed_apart(command, tmp_path):
+    (tmp_path / "mine.json").write_text('{"explored": "app.py:graph"}')
+    status, _, err = command("replay 1 mine.json")
+    assert (status, "replay them apart" in err) == (2, True)
 
 
 def test_help_imports_no_command():
