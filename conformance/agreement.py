@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from ..spec.features import features_of
+from ..spec.program import END
 from ..spec.trace import OUT_OF_STEPS, Request, Snapshot
 from ..spec.values import canonical, lasting
 from .record import Call, Record
@@ -23,9 +24,8 @@ def compare_with_reference(run: Record, reference: Record, until: int) -> Violat
         if (
             request.kind == "update"
             and request.as_node is None
-            and any(each.request.goto for each in run.calls[: call.number])
+            and _blurs_last_node(run.calls[: call.number])
         ):
-            # Whether a node that the caller's goto ran counts as the last one is left open.
             return None
         if _had_race(call) or _had_race(model):
             if not _resolved_alike(call, model, used):
@@ -42,6 +42,16 @@ def compare_with_reference(run: Record, reference: Record, until: int) -> Violat
                     "agrees-with-reference", aspect, call.until, message, wanted, observed[aspect]
                 )
     return None
+
+
+def _blurs_last_node(calls: list[Call]) -> bool:
+    """Whether a node that a goto ran, or one that was dropped unfinished, counts as the last is left open."""
+    return any(
+        call.request.goto
+        or call.request.as_node == END
+        or (call.request.kind == "invoke" and call.before.next)
+        for call in calls
+    )
 
 
 def _described(request: Request) -> tuple[Any, ...]:
