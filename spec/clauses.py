@@ -3,6 +3,7 @@
 Ids never change meaning. Numbers follow the order here, and are only for reading.
 """
 
+from collections.abc import Iterable
 from typing import Literal
 
 from attrs import frozen
@@ -388,11 +389,12 @@ NUMBERS: dict[str, str] = {
 }
 
 
-def find_clause(name: str) -> Clause:
+def find_clause(name: str, others: Iterable[Clause] = ()) -> Clause:
     """By id or by number."""
-    for clause in CLAUSES.values():
-        if name in (clause.id, NUMBERS[clause.id]):
+    known = CLAUSES | {clause.id: clause for clause in others}
+    for clause in known.values():
+        if name in (clause.id, NUMBERS.get(clause.id)):
             return clause
     raise BadInput(
-        f"there is no clause {name!r}{did_you_mean(name, CLAUSES) or '; `pregelsim spec` lists them'}"
+        f"there is no clause {name!r}{did_you_mean(name, known) or '; `pregelsim spec` lists them'}"
     )

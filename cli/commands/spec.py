@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from ...conformance.exploring.clauses import GRAPH_CLAUSES
 from ...spec.clauses import NUMBERS, SECTIONS, Clause, find_clause
 from ..spec_page import spec_page
 from ..terminal import make_console, print_verbatim
@@ -22,9 +23,9 @@ def command(
     if markdown:
         print_verbatim(spec_page())
     elif clause is not None:
-        _print_clause(console, find_clause(clause))
+        _print_clause(console, find_clause(clause, GRAPH_CLAUSES.values()))
     else:
-        for title, clauses in SECTIONS.items():
+        for title, clauses in (*SECTIONS.items(), ("What explore asks of a graph", GRAPH_CLAUSES.values())):
             console.print(f"{title}\n", style="bold underline")
             for each in clauses:
                 _print_clause(console, each)
@@ -32,6 +33,7 @@ def command(
 
 def _print_clause(console: Console, clause: Clause) -> None:
     level = clause.level, "red" if clause.level == "MUST" else "yellow"
-    console.print(Text.assemble(f"{NUMBERS[clause.id]} ", (clause.id, "bold"), " ", level))
+    number = f"{NUMBERS[clause.id]} " if clause.id in NUMBERS else ""
+    console.print(Text.assemble(number, (clause.id, "bold"), " ", level))
     console.print(Padding(clause.rule, (0, 4), expand=False))
     console.print(Padding(f"Why: {clause.reason}", (0, 4, 1, 4), style="dim", expand=False))
