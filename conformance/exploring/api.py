@@ -177,7 +177,7 @@ def explore(
     scrub = setup.calls_out.scrub
     written, withheld = written_down(pristine, scrub)
     report.withheld = tuple("input" if name == "turns" else name for name in withheld)
-    report.notes = services.notes(setup.calls_out)
+    report.notes += services.notes(setup.calls_out)
     report.scrub(scrub)
     for finding in report.findings:
         if replay is not None:

@@ -1,10 +1,13 @@
-"""Whether the engine broke its own promises in a run, by the checkers that `fuzz` uses.
+"""Whether the engine broke its own promises in a run.
 
 Each graph invocation in the run, top-level or nested, is retold as the trace of a program that has only the
-nodes' names. The checkers of which tasks run again need no more than that.
+nodes' names. `fuzz`'s checkers of which tasks run again need no more than that. Its others must know what
+each node does, so the faults that they would catch are told here by their signs.
 """
 
 from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
 
 from ...simulator.application.run import Attempt, Event, Run, Stored
 from ...simulator.application.script import node_name
@@ -18,28 +21,115 @@ from ..checkers import reruns
 from ..merging import States
 from ..recorder import read_trace
 from .differences import shown
+from .divergence import Divergence
 from .problems import Problem
 
 _HANDLER = "__error_handler__"
 
 
-def engine_problem(run: Run, subjects: frozenset[str]) -> Problem | None:
-    return next(_engine_problems(run, subjects), None)
+class _Fault(NamedTuple):
+    clause: str
+    message: str
+    # What exposes the graph to it.
+    advice: str
+    evidence: tuple[tuple[str, str], ...] = ()
 
 
-def _engine_problems(run: Run, subjects: frozenset[str]) -> Iterator[Problem]:
+def engine_problem(symptom: Problem, run: Run, plain: Run, start: Divergence | None) -> Problem | None:
+    """`start` is where the run first parts from the plain one."""
+    if symptom.clause.startswith("graph-effect"):
+        # Only a task that is wrongly run again excuses a repeat.
+        faults = _repeated_handlers(run) if _HANDLER in symptom.message else _wrong_reruns(run)
+    else:
+        faults = chain(
+            _late_saves(run), _starved_calls(run), _wrong_reruns(run), _lost_visits(run, plain, start)
+        )
+    if (fault := next(faults, None)) is None:
+        return None
+    evidence = ("so", symptom.message), *symptom.evidence, *fault.evidence
+    return Problem(
+        fault.clause, symptom.subjects, fault.message, evidence, advice=fault.advice, blame="engine"
+    )
+
+
+def _late_saves(run: Run) -> Iterator[_Fault]:
+    resumed_from = set(_resumed_from(run))
     for change in run.changes:
-        if change.cause == "engine":
-            sources, _, target = change.key.removeprefix("join:").rpartition(":")
-            yield Problem(
-                "stored-matches-live",
-                subjects,
-                f"LangGraph went on changing its record of the join into {target} while it was being saved.",
-                (("when handed over", shown(change.before)), ("when saved", shown(change.after))),
-                advice=f"The graph is exposed because it joins {sources.replace('+', ' and ')}, and saves in "
-                'the background. With durability="sync" each save is awaited.',
-                blame="engine",
+        if change.cause != "engine" or change.checkpoint not in resumed_from:
+            continue
+        sources, _, target = change.key.removeprefix("join:").rpartition(":")
+        what, cause, unit = (
+            (f"its record of the join into {target}", f"it joins {sources.replace('+', ' and ')}", "")
+            if change.key.startswith("join:")
+            else (f"the Topic {change.key}", "that Topic accumulates", "items ")
+        )
+        yield _Fault(
+            "stored-matches-live",
+            f"LangGraph went on changing {what} while it was being saved.",
+            f"The graph is exposed because {cause}, and it is saved in the background. "
+            'With durability="sync" each save is awaited.',
+            ((f"{unit}when made", shown(change.before)), (f"{unit}when saved", shown(change.after))),
+        )
+
+
+def _resumed_from(run: Run) -> Iterator[str]:
+    latest: dict[str, str] = {}
+    for event in run.events:
+        if event.what == "stored" and event.detail.task_id is None:
+            namespace, checkpoint = event.detail.namespace, event.detail.checkpoint
+            latest[namespace] = max(latest.get(namespace, ""), checkpoint)
+        elif event.what == "call":
+            yield from latest.values()
+
+
+def _repeated_handlers(run: Run) -> Iterator[_Fault]:
+    saved: set[str] = set()
+    for event in run.events:
+        if event.what == "stored":
+            saved.add(event.detail.task_id)
+        elif event.what == "began" and _HANDLER in event.detail.node and event.detail.task_id in saved:
+            yield _Fault(
+                "finished-handler-not-rerun",
+                f"LangGraph ran {event.task} again, though it had finished and been saved.",
+                "The graph is exposed because that handler has an effect, and a sibling keeps its step open.",
             )
+
+
+def _starved_calls(run: Run) -> Iterator[_Fault]:
+    for caller in run.starved:
+        yield _Fault(
+            "termination",
+            f"LangGraph never starts the @task that {caller} waits for.",
+            f"The graph is exposed because {caller} keeps its worker meanwhile, and no other is free. "
+            "Raise max_concurrency above the number of tasks that wait at once.",
+        )
+
+
+def _lost_visits(run: Run, plain: Run, start: Divergence | None) -> Iterator[_Fault]:
+    """A subgraph with its own memory cannot tell which of its parent's visits a checkpoint belongs to."""
+    if start is None or not run.resumed:
+        return
+    attempt = start.attempt
+    advice = "The graph is exposed because that subgraph is compiled with checkpointer=True."
+    if attempt.remembers and start.difference is None:
+        yield _Fault(
+            "recovery",
+            f"LangGraph saved the subgraph of {attempt.path} ahead of its parent, and ran that visit again.",
+            f'{advice} With durability="sync" the parent is saved first.',
+        )
+    elif start.how != "read" and _remembers_within(plain, attempt) and not _remembers_within(run, attempt):
+        yield _Fault(
+            "agrees-with-reference",
+            f"On the resume, LangGraph took a new visit to {attempt.path} for the last, and ran nothing.",
+            advice,
+        )
+
+
+def _remembers_within(run: Run, outer: Attempt) -> bool:
+    return any(each.remembers and each.visit.startswith(f"{outer.visit}|") for each in run.attempts)
+
+
+def _wrong_reruns(run: Run) -> Iterator[_Fault]:
     for namespace in dict.fromkeys(attempt.namespace for attempt in run.attempts if not attempt.is_call):
         retelling = _Retelling(run, namespace)
         record = read_trace(retelling.retold(), Profile())
@@ -56,13 +146,7 @@ def _engine_problems(run: Run, subjects: frozenset[str]) -> Iterator[Problem]:
                         f"The graph is exposed because the router after {path} waits, and so "
                         "can fail or be cancelled. Do that work in the node, and only read in the router."
                     )
-                yield Problem(
-                    violation.clause,
-                    subjects,
-                    f"LangGraph is at fault: {message}",
-                    advice=advice,
-                    blame="engine",
-                )
+                yield _Fault(violation.clause, f"LangGraph is at fault: {message}", advice)
 
 
 class _Retelling:

@@ -23,6 +23,9 @@ from .triage import Triage
 
 DEFAULT_RUNS = 600
 _RUNS_PER_SET_OF_ANSWERS = 10
+_NOT_REWOUND = (
+    "Module-level variables kept their values from run to run, since the graph fails if they do not."
+)
 
 
 class Explorer:
@@ -49,8 +52,16 @@ class Explorer:
 
     def begin(self) -> None:
         """Make the plain run, twice."""
+        judge = self._judge
         if not self.run_plainly().stuck:
-            self._triage.check_steadiness(self._judge.baseline(()))
+            carry_on = judge.harness.prepare_to_carry_on()
+            again = judge.run(Case())
+            if again.error is not None or again.stuck:
+                # What the variables say has been set up, such as a table, may not bear being set up twice.
+                carry_on()
+                self._report.notes.append(_NOT_REWOUND)
+                again = judge.run(Case())
+            self._triage.check_steadiness(judge.baseline(()), again)
 
     def run_plainly(self) -> Run:
         judge = self._judge
@@ -89,8 +100,7 @@ class Explorer:
         budget, report = runs or DEFAULT_RUNS, self._report
         campaigns: list[Campaign] = []
         self._untried.append(())
-        calls = [event for event in self._judge.baseline(()).plain.events if event.what == "call"]
-        self._judge.save_only_at_exit(len(calls) == 1)
+        self._judge.save_only_at_exit(not self._judge.baseline(()).plain.resumed)
         while self._untried and self._sets_of_answers <= budget // _RUNS_PER_SET_OF_ANSWERS:
             baseline = self._judge.baseline(self._untried.popleft())
             self._sets_of_answers += 1
@@ -136,6 +146,8 @@ class Explorer:
         accounts = [campaign.coverage() for campaign in self._campaigns]
         if accounts:
             report.covered, report.not_covered = accounts[0]
+        elif self._sets_of_answers:
+            report.not_covered.append("any other order, and any fault, since the plain run never ends")
         if self._sets_of_answers > 1:
             whole = not self._untried
             faked = " and fake replies" * (FAKE_REPLIES in self._judge.baseline(()).plain.choices)

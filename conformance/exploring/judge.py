@@ -183,14 +183,15 @@ class Judge:
         return baseline.shifted
 
     def _diagnose(self, problem: Problem, run: Run, baseline: Baseline) -> Problem | None:
-        if engines := engine_problem(run, problem.subjects):
-            return evolve(engines, evidence=(("so", problem.message), *problem.evidence, *engines.evidence))
-        plain = baseline.plain
-        if problem.clause not in ("graph-order", "graph-recovery"):
-            return problem
+        plain, compares = baseline.plain, problem.clause in ("graph-order", "graph-recovery")
         left_out = plain.managed | {each.removeprefix("key ") for each in self.unsteady}
         left_out |= {path[0] for path in self._ignored if len(path) == 1}
-        start = first_divergence(run, plain, self._shifted(baseline), left_out)
+        traced = compares or (run.faults and run.comparable)
+        start = first_divergence(run, plain, self._shifted(baseline), left_out) if traced else None
+        if engines := engine_problem(problem, run, plain, start):
+            return engines
+        if not compares:
+            return problem
         causes = filter(None, map(self._changed, run.changes))
         advice = " ".join(dict.fromkeys(f"A likely cause: {each.message}" for each in causes))
         if start is None or start.difference is None:

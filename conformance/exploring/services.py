@@ -28,6 +28,9 @@ from .imports import importing_for
 REAL_PATIENCE = 1800.0
 """Seconds. A real call may take minutes, and the client has a timeout of its own."""
 
+# Ends the name of a tool that the application builds only in the course of a run.
+_LATE = "?"
+
 RECORDINGS = "pregelsim-recordings"
 PRIVACY = "Recordings, findings and reports hold prompts, replies and state. Credentials are left out."
 
@@ -134,7 +137,14 @@ class Services:
             yield setup
 
     def _calls_out(self, **sources: Any) -> CallsOut:
-        return CallsOut(stubs=self.stubs, idempotent=self.idempotent, **sources)
+        return CallsOut(
+            stubs={name.removesuffix(_LATE): value for name, value in self.stubs.items()},
+            idempotent=tuple(name.removesuffix(_LATE) for name in self.idempotent),
+            late_names=frozenset(
+                name[:-1] for name in (*self.stubs, *self.idempotent) if name.endswith(_LATE)
+            ),
+            **sources,
+        )
 
     @contextmanager
     def _surroundings(self, setup: Setup, *, afresh: bool) -> Generator[None]:
@@ -157,7 +167,7 @@ class Services:
                 PRIVACY,
             ]
         called = sorted(calls_out.names)
-        for option, names in (("--stub", self.stubs), ("--idempotent", self.idempotent)):
+        for option, names in (("--stub", calls_out.stubs), ("--idempotent", calls_out.idempotent)):
             told += [
                 f"{option} {name} matched nothing that was called{did_you_mean(name, called)}"
                 for name in names

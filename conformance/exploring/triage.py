@@ -39,14 +39,13 @@ class Triage:
                 for each in lost:
                     self.note(judge.give_up_on(each), Case((), baseline.choices), baseline.plain)
         if case.moves and any(not self._known(each, watched) for each in problems):
-            self.check_steadiness(baseline)
+            self.check_steadiness(baseline, judge.run(Case((), baseline.choices)))
         for problem in problems:
             if not problem.subjects <= judge.unsteady and not self._count(problem, watched):
                 (self._investigate if shrinks else self.note)(problem, case, watched)
 
-    def check_steadiness(self, baseline: Baseline) -> None:
-        plain = Case((), baseline.choices)
-        self.note(self._judge.unrepeatable(self._judge.run(plain), baseline), plain, baseline.plain)
+    def check_steadiness(self, baseline: Baseline, again: Run) -> None:
+        self.note(self._judge.unrepeatable(again, baseline), Case((), baseline.choices), baseline.plain)
 
     def note(self, problem: Problem | None, case: Case, run: Run) -> None:
         if problem is None:

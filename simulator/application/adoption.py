@@ -23,7 +23,7 @@ from .surroundings import PATCH_SETS
 MAX_OBJECTS = 50_000
 _MAX_ITEMS = 1_000
 _LEADS_TO_NODES = ("langgraph.", "langchain.", "langchain_core.tools", "langchain_core.runnables")
-_ATOMS = frozenset({str, int, float, bool, bytes, type(None)})
+ATOMS = frozenset({str, int, float, bool, bytes, type(None)})
 
 Slot = tuple[Any, Callable[[Any], object] | None]
 
@@ -39,8 +39,8 @@ def adopt(roots: list[object], undo: ExitStack) -> None:
         if id(holder) in seen:
             continue
         seen[id(holder)] = holder
-        for value, assign in list(_slots(holder)):
-            if type(value) in _ATOMS:
+        for value, assign in list(slots(holder)):
+            if type(value) in ATOMS:
                 continue
             if id(value) not in swaps and (simulated := _simulated(value)) is not None:
                 swaps[id(value)] = simulated
@@ -66,7 +66,7 @@ def _simulated(value: object) -> object | None:
     return None
 
 
-def _slots(holder: Any) -> Iterator[Slot]:
+def slots(holder: Any) -> Iterator[Slot]:
     """What `holder` refers to, each with the way to replace it if that is the application's to do."""
     cls = type_of(holder)
     if cls in (list, tuple, set):

@@ -18,6 +18,7 @@ from ..traffic.recording import Player, Recorder
 from ..traffic.site import Caller, HttpFault
 from ..traffic.sources import Call, Echoed, Faked, Live, Replayed, Source, Taped
 from ..traffic.switchboard import Switchboard
+from ..traffic.tool_names import find_misnamed
 from ..traffic.tools import watching_tools
 from .guard import Guard
 from .run import Attempt, Run
@@ -44,22 +45,28 @@ class CallsOut:
     fake_seed: int | None = None
     stubs: Mapping[str, object] = Factory(dict[str, object])
     idempotent: tuple[str, ...] = ()
+    # The stubs and marks that need not name a tool yet when the first call is made.
+    late_names: frozenset[str] = frozenset()
     # Those that requests are matched without.
     known: Credentials = Factory(Credentials)
     # Of every effect in every run.
     names: set[str] = Factory(set[str])
     _seen: Credentials = field(factory=Credentials, init=False)
     _switchboard: Switchboard | None = field(default=None, init=False)
+    # Set if calls could be real.
+    _guard_of_names: Guard | None = field(default=None, init=False)
+    _names_hold: bool = field(default=False, init=False)
 
     @contextmanager
     def installed(self) -> Generator[None]:
-        with intercepting(self), watching_tools(lambda: _scene().run.ledger, self.stubs):
+        with intercepting(self), watching_tools(self._ledger_for_a_tool, self.stubs):
             yield
 
     @contextmanager
     def connected(self, scene: Scene, guard: Guard, shifted_from: Run | None) -> Generator[None]:
         run, site = scene.run, _Site(scene)
         source = self._source(scene, guard)
+        self._guard_of_names = guard if self.recorder is not None or guard.allowed else None
         if shifted_from is not None and (self.player or self.fake_seed is not None):
             # Its prompts have other dates and ids, for which nothing else has the same answers.
             source = Echoed(shifted_from.responses, source)
@@ -76,7 +83,25 @@ class CallsOut:
     async def asend(self, request: Request, forward: Forward) -> Response:
         return await self._take(request).asend(request, forward)
 
+    def _ledger_for_a_tool(self) -> Ledger:
+        self._check_names()
+        return _scene().run.ledger
+
+    def _check_names(self) -> None:
+        """As late as is safe, since factories and nodes build tools too."""
+        if self._names_hold or self._guard_of_names is None:
+            return
+        given = (
+            [name for name in each if name not in self.late_names] for each in (self.stubs, self.idempotent)
+        )
+        if message := find_misnamed(*given):
+            raise self._guard_of_names.halt(message)
+        self._names_hold = True
+
     def _take(self, request: Request) -> Switchboard:
+        # A factory may have to ask a server for its tools.
+        if _scene().strand().attempt is not None:
+            self._check_names()
         # The application may have loaded a .env file of its own by now.
         self.known.learn(in_environment(os.environ))
         self._seen.learn_from(request)

@@ -2,8 +2,10 @@
 
 import asyncio
 import concurrent.futures
+from collections import Counter
 from typing import Any, cast
 
+from ...spec.paths import scope_of
 from ..virtual import Livelock, World
 from ..virtual.full_loop import FullLoop
 from ..virtual.patches.threads import launch
@@ -161,5 +163,10 @@ class Driver:
 
     def _stuck(self, reason: str) -> Stuck:
         places = {frames.place_in(reversed(stack)) for stack in self._world.process.stacks()}
-        self._scene.run.stuck_at = sorted(places - {""})
+        run = self._scene.run
+        run.stuck_at = sorted(places - {""})
+        callers = [caller for caller, future in self._scene.calls if not future.done()]
+        running = [each for each in run.attempts if each.is_call and each.outcome == "running"]
+        begun = Counter(scope_of(each.path) for each in running)
+        run.starved = sorted(Counter(callers) - begun)
         return Stuck(reason)

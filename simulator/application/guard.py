@@ -80,7 +80,7 @@ class Guard:
     def __init__(self, allowed: frozenset[str], writable: tuple[str, ...]) -> None:
         self.allowed = allowed
         # Kept here, because applications swallow exceptions.
-        self.refusals: list[Refusal] = []
+        self.refusals: list[Refusal | str] = []
         self._writable = tuple(
             os.path.join(os.path.realpath(each), "") for each in (scratch_folder(), *writable)
         )
@@ -101,6 +101,11 @@ class Guard:
             Refusal(scene.strand().path if scene else "", what, frames.current_place(), permission, advice)
         )
         return Refused(f"pregelsim refuses to {what}")
+
+    def halt(self, message: str) -> Refused:
+        """Ends the exploration with that message. The result is for the caller to raise."""
+        self.refusals.append(message)
+        return Refused(message)
 
     def judge(self, event: str, args: tuple[Any, ...]) -> None:
         permission, describe = self._classify(event)

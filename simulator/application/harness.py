@@ -31,6 +31,7 @@ from .frozen import type_of
 from .guard import Guard, Refusal
 from .isolation import Diversions
 from .operator import Operator, fresh_config
+from .rewinding import Snapshot
 from .run import Run
 from .scene import Scene, Scheduler
 from .schedulers import Replaying
@@ -74,6 +75,7 @@ class Harness:
         self._diversions = Diversions(self._undo)
         self._target: Any = None
         self._is_graph = False
+        self._start = Snapshot(None)
         self._threads: list[Any] = []
 
     def __enter__(self) -> Self:
@@ -118,6 +120,18 @@ class Harness:
             )
         self._target, self._is_graph = cast(Any, target), isinstance(target, Pregel)
         adopt([self._target, *others], self._undo)
+        self._start = Snapshot(self._target)
+        self._undo.callback(lambda: self._start.restore())
+
+    def prepare_to_carry_on(self) -> Callable[[], None]:
+        """The result brings back the module-level variables as they are now, and stops their rewinding."""
+        now = Snapshot(self._target)
+
+        def carry_on() -> None:
+            now.restore()
+            self._start = Snapshot(None)
+
+        return carry_on
 
     def run(
         self,
@@ -133,6 +147,7 @@ class Harness:
         A shifted one follows the run that is given, with other times and ids.
         """
         run = Run(watched)
+        self._start.restore()
         contextvars.Context().run(self._play, run, script, scheduler, choices, shifted)
         return run
 
@@ -251,7 +266,9 @@ def _compiled(builder: Any) -> Any:
         raise BadInput(f"the builder does not compile: {error}") from None
 
 
-def _explain_refusal(refusal: Refusal) -> str:
+def _explain_refusal(refusal: Refusal | str) -> str:
+    if isinstance(refusal, str):
+        return refusal
     who = f"node {refusal.task}" if refusal.task else "the application, outside any node,"
     where = f" ({refusal.place})" if refusal.place else ""
     message = (

@@ -32,6 +32,11 @@ class Attempt:
     read: Any = None
     wrote: Any = None
 
+    @property
+    def remembers(self) -> bool:
+        """Whether it is in a subgraph with `checkpointer=True`, whose namespace names no task."""
+        return bool(self.namespace) and ":" not in self.namespace
+
 
 class Event(NamedTuple):
     what: Literal["call", "gate", "fault", "began", "ended", "stored", "answer", "timeout", "outcome"]
@@ -57,6 +62,8 @@ class Change(NamedTuple):
     key: str
     before: Any
     after: Any
+    # The one that the engine changed.
+    checkpoint: str = ""
 
 
 class Choice(NamedTuple):
@@ -86,6 +93,8 @@ class Run:
     # Why it could not go on, and where each strand stood.
     stuck: str | None = None
     stuck_at: list[str] = Factory(list[str])
+    # In a watched run that is stuck, the tasks that called a @task which LangGraph never started.
+    starved: list[str] = Factory(list[str])
     # Why it says nothing about the graph.
     not_covered: str | None = None
     # If that is for want of a recorded request, how the request differs from those that were recorded.
@@ -113,6 +122,11 @@ class Run:
     @property
     def faults(self) -> list[Move]:
         return [move for move in self.moves if move.is_fault]
+
+    @property
+    def resumed(self) -> bool:
+        """Whether any call went on from a checkpoint."""
+        return sum(event.what == "call" for event in self.events) > 1
 
     def digest(self) -> str:
         order = [(attempt.path, attempt.outcome, attempt.ended) for attempt in self.attempts]

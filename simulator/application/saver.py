@@ -8,6 +8,7 @@ from typing import Any
 
 from langgraph.checkpoint.memory import InMemorySaver
 
+from .aliasing import changes_since_made
 from .frozen import freeze
 from .run import Change, Event, Stored
 from .scene import Scene
@@ -49,16 +50,14 @@ class SceneSaver(InMemorySaver):
         return f"{int(current or 0) + 1:032}"
 
     def put(self, config: Any, checkpoint: Any, metadata: Any, new_versions: Any) -> Any:
-        joins = self._joins(checkpoint)
         self._scene.block("save")
-        stored = self._put(config, checkpoint, metadata, new_versions, joins)
+        stored = self._put(config, checkpoint, metadata, new_versions)
         self._scene.block("saved")
         return stored
 
     async def aput(self, config: Any, checkpoint: Any, metadata: Any, new_versions: Any) -> Any:
-        joins = self._joins(checkpoint)
         await self._scene.wait("save")
-        stored = self._put(config, checkpoint, metadata, new_versions, joins)
+        stored = self._put(config, checkpoint, metadata, new_versions)
         await self._scene.wait("saved")
         return stored
 
@@ -74,11 +73,7 @@ class SceneSaver(InMemorySaver):
         self._put_writes(config, writes, task_id, task_path)
         await self._scene.wait("written", task)
 
-    def _joins(self, checkpoint: Any) -> dict[str, Any]:
-        values: dict[str, Any] = checkpoint["channel_values"] if self._scene.run.watched else {}
-        return {key: freeze(value) for key, value in values.items() if key.startswith("join:")}
-
-    def _put(self, config: Any, checkpoint: Any, metadata: Any, versions: Any, joins: dict[str, Any]) -> Any:
+    def _put(self, config: Any, checkpoint: Any, metadata: Any, versions: Any) -> Any:
         scene, values = self._scene, checkpoint["channel_values"]
         stored = super().put(config, checkpoint, metadata, versions)
         namespace, source = config["configurable"]["checkpoint_ns"], metadata.get("source", "")
@@ -87,9 +82,7 @@ class SceneSaver(InMemorySaver):
             scope = scene.strand().path
             scene.log(Event("stored", scope, Stored(namespace, checkpoint["id"], metadata["step"], source)))
             self._audit(scope, ((key, values[key]) for key in versions if key in values))
-            for key, late in self._joins(checkpoint).items():
-                if key in versions and late != joins[key]:
-                    scene.run.changes.append(Change("engine", scope, key, joins[key], late))
+            scene.run.changes += changes_since_made(scene, checkpoint, versions)
         return stored
 
     def _put_writes(self, config: Any, writes: Sequence[tuple[str, Any]], task_id: str, path: str) -> None:

@@ -121,6 +121,10 @@ class Scene(Hooks):
         self.at_exit: dict[int, Callable[[], object]] = {}
         # What stands in for each of the application's savers, stores and caches, by the `id` of the original.
         self.stand_ins: dict[int, tuple[object, Any]] = {}
+        # What each checkpoint's joins and Topics held when it was made, by its id.
+        self.as_made: dict[str, dict[str, Any]] = {}
+        # In a watched run, the future of each call of a @task, with the path of its caller.
+        self.calls: list[tuple[str, Any]] = []
         self._choices = choices
         self._seed = seed
         self._ids = ids

@@ -14,12 +14,13 @@ from typing import Any, TextIO
 import time_machine
 
 from ..virtual.patches.threads import THREADS
+from .aliasing import ALIASING
 from .guard import scratch_folder
 from .isolation import ISOLATION
 from .seams import SEAMS
 from .tasks import TASKS
 
-PATCH_SETS = (THREADS, SEAMS, TASKS, ISOLATION)
+PATCH_SETS = (THREADS, SEAMS, TASKS, ISOLATION, ALIASING)
 _TRACING = ("LANGCHAIN_TRACING", "LANGCHAIN_HANDLER", "LANGCHAIN_TRACING_V2", "LANGSMITH_TRACING")
 
 

@@ -5,6 +5,7 @@ All tasks go through two functions of its runner, which have kept their names si
 
 import asyncio
 from collections.abc import AsyncIterator
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -20,6 +21,7 @@ from .strands import CURRENT, Strand
 
 TASKS = Patches()
 RESUME = "__resume__"
+_CALL = "__pregel_call"
 
 _runner = import_module("langgraph.pregel._runner")
 _real_run, _real_arun = _runner.run_with_retry, _runner.arun_with_retry
@@ -33,7 +35,7 @@ def in_scene(process: Process) -> bool:
 def run_task(process: Any, task: Any, *args: Any, **kwargs: Any) -> Any:
     if task.name == "__start__":
         return _real_run(task, *args, **kwargs)
-    with _GatedTask(process.hooks, task):
+    with _GatedTask(process.hooks, task, kwargs):
         return _real_run(task, *args, **kwargs)
 
 
@@ -41,7 +43,7 @@ async def _arun_task(task: Any, *args: Any, **kwargs: Any) -> Any:
     scene = current_scene()
     if scene is None or task.name == "__start__":
         return await _real_arun(task, *args, **kwargs)
-    with _GatedTask(scene, task):
+    with _GatedTask(scene, task, kwargs):
         return await _real_arun(task, *args, **kwargs)
 
 
@@ -51,7 +53,7 @@ TASKS.substitute(_runner, "arun_with_retry", _arun_task)
 class _GatedTask:
     """Stands in for the runnable that is a task's body, writers and routers. It is called for each try."""
 
-    def __init__(self, scene: Scene, task: Any) -> None:
+    def __init__(self, scene: Scene, task: Any, options: dict[str, Any]) -> None:
         self.scene = scene
         self.task = task
         self.proc = task.proc
@@ -75,6 +77,13 @@ class _GatedTask:
         )
         self.strand.attempt = None
         scene.task_paths[task.id] = self.strand.path
+        if scene.run.watched and (call := options.get("configurable", {}).get(_CALL)):
+            options["configurable"] = {**options["configurable"], _CALL: partial(self._note_call, call)}
+
+    def _note_call(self, call: Any, *args: Any, **kwargs: Any) -> Any:
+        future = call(*args, **kwargs)
+        self.scene.calls.append((self.strand.path, future))
+        return future
 
     def __enter__(self) -> None:
         CURRENT.set(self.strand)

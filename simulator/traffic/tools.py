@@ -20,6 +20,8 @@ _HARMLESS_HINTS = ("idempotentHint", "readOnlyHint")
 
 @contextmanager
 def watching_tools(ledger: Callable[[], Ledger], stubs: Mapping[str, object]) -> Generator[None]:
+    """`ledger` is asked before each tool's body, and may raise to prevent it."""
+
     def run(real: Any, tool: Any, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
         @functools.wraps(tool._run)
         def body(*args: Any, **kwargs: Any) -> Any:

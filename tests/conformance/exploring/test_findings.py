@@ -1,9 +1,8 @@
-"""What is reported with no assertion written, what is not, and who is blamed."""
+"""What is reported with no assertion written, and what is not."""
 
 import asyncio
 import datetime
 import itertools
-import operator
 import random
 import time
 import uuid
@@ -13,7 +12,7 @@ import pytest
 from langchain_core.messages import AIMessage
 from langgraph.channels import UntrackedValue
 from langgraph.func import entrypoint, task
-from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.graph import MessagesState
 from langgraph.types import RetryPolicy
 
 from pregelsim.conformance import BadInput, FakeChatModel, explore
@@ -184,34 +183,6 @@ def test_an_untracked_value_read_after_a_restart_is_not_covered(steps):
     report = explore(graph, runs=40)
     assert not report.findings
     assert any("untracked key client" in line for line in report.not_covered)
-
-
-def test_a_route_that_langgraph_drops_is_the_engines_fault(steps):
-    async def route(state):
-        await asyncio.sleep(1)
-        return "b"
-
-    builder = steps({"a": lambda _: {"log": ["a"]}}).add_node("b", lambda _: {"log": ["b"]})
-    builder.add_conditional_edges("a", route)
-    report = explore(builder, runs=40)
-    (finding,) = report.findings
-    assert (finding.clause, finding.blame, report.failed) == ("unfinished-reruns", "engine", False)
-    assert "the router after a waits" in finding.account
-    assert explore(builder, runs=40, fail_on_engine=True).failed
-
-
-def test_a_join_that_a_late_save_loses_is_the_engines_fault():
-    class State(TypedDict, total=False):
-        log: Annotated[list, operator.add]
-
-    builder = StateGraph(State)
-    for name in ("short", "long1", "long2", "join"):
-        builder.add_node(name, lambda _, name=name: {"log": [name]})
-    builder.add_edge(START, "short").add_edge(START, "long1").add_edge("long1", "long2")
-    builder.add_edge(["short", "long2"], "join")
-    report = explore(builder, runs=40, faults=["crash"])
-    assert {(each.clause, each.blame) for each in report.findings} == {("stored-matches-live", "engine")}
-    assert not explore(builder, runs=40, faults=["crash"], durability="sync").findings
 
 
 @pytest.mark.parametrize("sync", [False, True])

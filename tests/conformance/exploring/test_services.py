@@ -191,6 +191,40 @@ def test_a_repeat_that_needs_a_crash_is_a_should_with_its_crash_point():
     assert marked.notes == ["--stub chrage matched nothing that was called; did you mean 'charge'?"]
 
 
+@pytest.mark.parametrize(
+    "slip", [{"stubs": {"chrage": 1}}, {"idempotent": "chrage"}, {"stubs": {"chrage": 1}, "record": False}]
+)
+def test_a_mistyped_tool_is_refused_before_anything_real(provider, tape, slip):
+    async def pay(_):
+        for _ in range(2):
+            with suppress(Exception):
+                await provider.ask("Hello.")
+
+    options = {"record": True, "recording": tape} if slip.get("record", True) else {"allow": "network"}
+    with pytest.raises(BadInput, match=r"chrage names no LangChain tool.*did you mean 'charge'"):
+        explore(side_by_side(pay=pay), **options | slip)
+    assert not provider.requests and not tape.exists()
+
+
+def test_a_tool_that_a_node_builds_can_be_stubbed_while_recording(provider, tape):
+    carried_out = []
+
+    async def first(_):
+        await provider.ask("Hello.")
+
+    def second(_):
+        late = tool("built_late", description="Sends.")(lambda: carried_out.append(1))
+        return {"a": late.invoke({})}
+
+    options = {"record": True, "recording": tape, "runs": 1}
+    with pytest.raises(BadInput, match=r"write it as 'built_late\?'"):
+        explore(in_a_row(first, second), stubs={"built_late": 1}, **options)
+    explore(in_a_row(first, second), stubs={"built_late?": 1}, **options)
+    with pytest.raises(BadInput, match="did you mean 'built_late'"):
+        explore(in_a_row(second), stubs={"biult_late": 1}, **options)
+    assert not carried_out
+
+
 def test_a_task_or_a_second_visit_is_no_repeat():
     @task
     def pay():
