@@ -92,7 +92,9 @@ class Grouping:
         finding.hits += wider.hits
         # The seed that is shown has to break the clause that is shown.
         if wider.clause == finding.clause:
-            finding.seed = min(seed for seed in (finding.seed, wider.seed) if seed is not None)
+            finding.seed = min(
+                (seed for seed in (finding.seed, wider.seed) if seed is not None), default=None
+            )
         variants = {wider.cause: wider.reproduction} | wider.variants
         finding.variants |= {
             cause: each for cause, each in variants.items() if not finding.cause.explains(cause)

@@ -81,8 +81,7 @@ def fuzz(
     search = Search(engine, load_graph(graph), use_reference)
     if search.program:
         require_support(target, search.program)
-    for folder in ([Path(out)] if out else []) + ([Path(baseline).parent] if accept and baseline else []):
-        prepare_folder(folder)
+    known = prepare_files(out, baseline, accept)
     report = Report(engine, versions_of(target), secrets.randbelow(10**9) if seed is None else seed)
 
     def on_shrink(hit: Cause, spent: int) -> None:
@@ -90,9 +89,6 @@ def fuzz(
         on_progress(report)
 
     triage = Triage(target, search, Grouping(Path(out) if out else None, report.findings), on_shrink)
-    known = (
-        read_baseline(Path(baseline)).accepted if baseline and (not accept or Path(baseline).exists()) else ()
-    )
     for each in known:
         if not triage.can_try(each):
             report.untried.append(each)
@@ -120,7 +116,7 @@ def fuzz(
         report.interrupted = True
     report.digest, report.shrinking = digest.hexdigest(), None
     if accept and baseline:
-        _accept_all(report, Path(baseline))
+        accept_all(report, Path(baseline))
     return report
 
 
@@ -142,7 +138,15 @@ def load_graph(graph: Program | StrPath | None) -> Program | None:
     return None if graph is None else read_graph(Path(graph))
 
 
-def _accept_all(report: Report, path: Path) -> None:
+def prepare_files(out: StrPath | None, baseline: StrPath | None, accept: bool) -> tuple[Reproduction, ...]:
+    """Makes sure that what a search will write can be written, and gives what the baseline holds."""
+    for folder in ([Path(out)] if out else []) + ([Path(baseline).parent] if accept and baseline else []):
+        prepare_folder(folder)
+    is_read = baseline and (not accept or Path(baseline).exists())
+    return read_baseline(Path(baseline)).accepted if baseline and is_read else ()
+
+
+def accept_all(report: Report, path: Path) -> None:
     found = [
         each for finding in report.findings for each in (finding.reproduction, *finding.variants.values())
     ]

@@ -1,4 +1,4 @@
-"""Judges one run: by its own invariants, then against the reference and against a twin."""
+"""Judges one run: by its own invariants, then against a twin and against the reference."""
 
 from attrs import define, field
 
@@ -56,7 +56,7 @@ def judge(
         # A checker that has spoken by then names the cause.
         if not any(each.at <= unmet.at for each in verdict.violations):
             verdict.violations = [unmet]
-    until = _sound_until(record, verdict.violations)
+    until = sound_until(record, verdict.violations)
     if any(violation.clause == "termination" for violation in verdict.violations):
         _refuse_if_endless(target, record.trace)
     if until and record.calls[0].until < until:
@@ -88,7 +88,7 @@ def check_invariants(record: Record) -> list[Violation]:
     return list(kept.values())
 
 
-def _sound_until(record: Record, violations: list[Violation]) -> int:
+def sound_until(record: Record, violations: list[Violation]) -> int:
     """Comparisons stop at a violation, or they would report its consequences as something new."""
     declared = record.profile.departures() if violations else frozenset[str]()
     upsets = [
@@ -97,6 +97,13 @@ def _sound_until(record: Record, violations: list[Violation]) -> int:
         if each.clause not in declared and not each.clause.startswith("stream-")
     ]
     return min([record.horizon, *upsets])
+
+
+def first_difference(one: Trace, other: Trace) -> int:
+    """The first event that differs, or else the last that both have."""
+    pairs = enumerate(zip(one.events, other.events, strict=False))
+    last = min(len(one.events), len(other.events)) - 1
+    return next((at for at, (ours, theirs) in pairs if ours != theirs), last)
 
 
 def _refuse_if_endless(target: Target, trace: Trace) -> None:
@@ -156,7 +163,7 @@ class _Comparison:
         self.verdict.comparisons.append((clause, twin, until))
         violation = compare_twins(clause, self.record, twin, until)
         # A twin that is wrong in itself is no yardstick; a seed of its own will report it.
-        if violation is None or _sound_until(twin, check_invariants(twin)) < twin.horizon:
+        if violation is None or sound_until(twin, check_invariants(twin)) < twin.horizon:
             return None
         self.verdict.twin = twin.trace
         return violation
@@ -168,11 +175,7 @@ class _Comparison:
         again = rerun.trace
         if again.events == trace.events:
             return None
-        pairs = enumerate(zip(trace.events, again.events, strict=False))
-        at = next(
-            (at for at, (first, second) in pairs if first != second),
-            min(len(trace.events), len(again.events)) - 1,
-        )
+        at = first_difference(trace, again)
         self.verdict.twin = again
         message = "A second run under the same schedule went differently."
         return Violation(

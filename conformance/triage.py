@@ -11,7 +11,7 @@ from ..spec.features import features_of
 from .causes import Cause, cause_of
 from .files import FORMAT, Reproduction
 from .findings import Finding, Grouping, versions_of
-from .reduction import Shrunk, recurrence, shrink_hit
+from .reduction import Shrunk, recurrence, rule_of, shrink_hit
 from .seeds import Search
 
 
@@ -36,7 +36,7 @@ class Triage:
     def accept(self, known: Reproduction) -> bool:
         """Take in a baseline's finding. False if it no longer reproduces, and so must not excuse anything."""
         cause = cause_of(known.clause, known.symptom, known.case)
-        if not recurrence(self.target, self.search, known.case, cause):
+        if not recurrence(self.target, rule_of(self.target, self.search), known.case, cause):
             return False
         self.grouping.findings.append(Finding(cause, known, None, accepted=True))
         return True
@@ -49,21 +49,24 @@ class Triage:
         finding = self.grouping.explaining(hit)
         if finding is None:
             shrunk = shrunk or shrink_hit(self.target, self.search, seed, hit, partial(self.on_shrink, hit))
-            finding = self.grouping.add(shrunk.cause, self._reproduction(seed, shrunk))
+            finding = self.grouping.add(
+                shrunk.cause, reproduction_of(self.search.engine, self.target, seed, shrunk)
+            )
         finding.hits += 1
         finding.seed = seed if finding.seed is None else finding.seed
         return finding
 
-    def _reproduction(self, seed: int, shrunk: Shrunk) -> Reproduction:
-        return Reproduction(
-            format=FORMAT,
-            clause=shrunk.cause.clause,
-            symptom=shrunk.cause.symptom,
-            message=shrunk.message,
-            engine=self.search.engine,
-            versions=versions_of(self.target),
-            seed=seed,
-            generator=GENERATOR_VERSION,
-            scenario=shrunk.case.scenario,
-            schedule=shrunk.case.schedule,
-        )
+
+def reproduction_of(engine: str, target: Target, seed: int | None, shrunk: Shrunk) -> Reproduction:
+    return Reproduction(
+        format=FORMAT,
+        clause=shrunk.cause.clause,
+        symptom=shrunk.cause.symptom,
+        message=shrunk.message,
+        engine=engine,
+        versions=versions_of(target),
+        seed=seed,
+        generator=None if seed is None else GENERATOR_VERSION,
+        scenario=shrunk.case.scenario,
+        schedule=shrunk.case.schedule,
+    )

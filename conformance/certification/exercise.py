@@ -13,7 +13,7 @@ from ...spec.program import LIST_KINDS, ONE_STEP_KINDS, REDUCER_KINDS
 from ...spec.trace import OUT_OF_STEPS, Answered, Asked, Ended
 from ..checkers.breakpoints import names_any
 from ..checkers.failures import is_fatal
-from ..judge import Verdict
+from ..judge import Verdict, sound_until
 from ..merging import States, find_conflict
 from ..record import Attempt, Call, Record, Step, Task
 
@@ -50,13 +50,8 @@ def exercised_by(verdict: Verdict, until: int) -> set[str]:
 def judged_until(verdict: Verdict) -> int:
     """The event at which the run left its course, or the part that the spec covers."""
     assert verdict.record is not None
-    declared = verdict.record.profile.departures()
-    upsets = [
-        each.at
-        for each in verdict.violations
-        if not CLAUSES[each.clause].reports_only and each.clause not in declared
-    ]
-    return min([verdict.record.horizon, *upsets])
+    upsets = [each for each in verdict.violations if not CLAUSES[each.clause].reports_only]
+    return sound_until(verdict.record, upsets)
 
 
 def _in_call(record: Record, call: Call) -> Iterator[str]:

@@ -17,12 +17,12 @@ from ...simulator.target import Target
 from ...spec.errors import BadInput
 from ...spec.scenario import Scenario
 from ...spec.schedule import Case
-from ...spec.trace import HistoryRead, StateRead, Trace
+from ...spec.trace import HistoryRead, StateRead
 from ..agreement import compare_with_reference
 from ..engines import find_engine
 from ..files import read_reproduction
 from ..fuzzing import StrPath
-from ..judge import Verdict, check_invariants, judge
+from ..judge import Verdict, check_invariants, first_difference, judge
 from ..loading import load_object
 from ..recorder import read_trace
 from ..replaying import Replay, replay
@@ -45,7 +45,7 @@ class _Saver:
     # What the saver has raised, which a trace shows only by its type.
     errors: list[BaseException]
 
-    def rule(self, scenario: Scenario, scheduler: Scheduler, *, compare: bool = True) -> Ruling:
+    def rule(self, scenario: Scenario, scheduler: Scheduler, compare: bool = True) -> Ruling:
         if scenario.saver == "none":
             scenario = evolve(scenario, saver="instant")
         good = judge(self.over_memory, scenario, scheduler)
@@ -70,7 +70,7 @@ class _Saver:
     def _blame(self, verdict: Verdict, good: Verdict, until: int) -> Violation | None:
         """The runs part before `until`. What the memory saver's run broke by then is the engine's fault."""
         assert verdict.record is not None and good.record is not None
-        parting = _parting(verdict.trace, good.trace)
+        parting = first_difference(verdict.trace, good.trace)
         excused = {(each.clause, each.symptom) for each in good.violations}
         # Past a violation of its own, the memory saver's run is no longer known to be right.
         sound = [call for call in good.record.calls if call.until < until]
@@ -93,13 +93,6 @@ class _Saver:
         return differs and evolve(
             differs, message=f"The run differs in the {differs.symptom} from the one over the memory saver."
         )
-
-
-def _parting(ours: Trace, theirs: Trace) -> int:
-    pairs = enumerate(zip(ours.events, theirs.events, strict=False))
-    return next(
-        (at for at, (one, other) in pairs if one != other), min(len(ours.events), len(theirs.events)) - 1
-    )
 
 
 @contextmanager

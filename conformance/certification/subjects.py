@@ -8,7 +8,8 @@ from ...simulator.schedulers import Scheduler
 from ...simulator.target import Target
 from ...spec.scenario import Scenario
 from ..engines import find_engine
-from ..judge import Verdict, judge
+from ..judge import Verdict
+from ..reduction import rule_of
 from ..seeds import Search, run_seed
 from .exercise import judged_until
 
@@ -33,7 +34,7 @@ class Subject(Protocol):
     @property
     def target(self) -> Target: ...
 
-    def rule(self, scenario: Scenario, scheduler: Scheduler, *, compare: bool = True) -> Ruling:
+    def rule(self, scenario: Scenario, scheduler: Scheduler, compare: bool = True) -> Ruling:
         """Without `compare`, the twin and the reference may be left out."""
         ...
 
@@ -45,8 +46,8 @@ class _Engine:
     engine: str
     target: Target
 
-    def rule(self, scenario: Scenario, scheduler: Scheduler, *, compare: bool = True) -> Ruling:
-        verdict = judge(self.target, scenario, scheduler, use_twin=compare, use_reference=compare)
+    def rule(self, scenario: Scenario, scheduler: Scheduler, compare: bool = True) -> Ruling:
+        verdict = rule_of(self.target, Search(self.engine))(scenario, scheduler, compare)
         return Ruling(verdict, judged_until(verdict))
 
     def rule_seed(self, seed: int) -> Ruling:

@@ -7,7 +7,8 @@ from ...spec.clauses import CLAUSES
 from ...spec.features import features_of
 from ...spec.schedule import Case
 from ..cases import CASES
-from ..causes import cut_at
+from ..causes import Cause, cause_of, cut_at
+from ..reduction import took_comparison
 from ..violation import Violation
 from .exercise import exercised_by
 from .subjects import Ruling, Subject
@@ -15,8 +16,8 @@ from .subjects import Ruling, Subject
 
 @frozen
 class Hit:
-    clause: str
-    symptom: str
+    # With all the features that the run had used by then.
+    cause: Cause
     message: str
     seed: int | None
     # The run up to the violation, and the whole of it.
@@ -58,9 +59,8 @@ def _summarise(ruling: Ruling, seed: int | None, case: Case) -> Trial:
 
     def hit(violation: Violation) -> Hit:
         cases = (case,) if seed is None else (cut_at(verdict.trace, violation), case)
-        return Hit(
-            violation.clause, violation.symptom, violation.message, seed, cases, verdict.twin is not None
-        )
+        cause = cause_of(violation.clause, violation.symptom, cases[0])
+        return Hit(cause, violation.message, seed, cases, took_comparison(verdict, violation))
 
     tested = exercised_by(verdict, ruling.until) - ruling.excused
     tested.update(violation.clause for violation in verdict.violations)

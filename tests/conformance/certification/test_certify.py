@@ -1,5 +1,6 @@
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -131,6 +132,26 @@ def test_a_baseline_excuses_only_what_it_holds(tmp_path):
     assert (mended.failed, [each.clause for each in mended.fixed]) == (False, ["conflict-rejected"])
     run(accept=True)
     assert [each.engine for each in read_baseline(baseline).accepted] == [MUTANT]
+
+
+def test_a_known_failure_does_not_hide_another_bug_with_the_same_symptom(tmp_path):
+    bugs = load_object(f"{ENGINES}:BUGS")
+    run = partial(certify, f"{ENGINES}:changing", runs=30, baseline=tmp_path / "known.json")
+    bugs[:] = ["sends-merge-first"]
+    [known] = run(accept=True).results["merge-order"].findings
+    assert not run().failed
+    bugs.append("names-sort-without-case")
+    [new] = [each for each in run().results["merge-order"].findings if not each.accepted]
+    assert new.cause.sign == known.cause.sign
+    assert "send" in known.cause.features - new.cause.features
+
+
+def test_a_new_baseline_holds_each_cause_of_one_symptom(tmp_path):
+    engine = "mutant:call-results-are-not-saved+resume-reruns-the-step"
+    run = partial(certify, engine, runs=0, baseline=tmp_path / "known.json")
+    signs = [each.cause.sign for each in run(accept=True).findings]
+    assert signs.count(("finished-not-rerun", "ran again")) > 1
+    assert not run().failed
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def test_a_saver_that_is_right_one_call_at_a_time_fails(certify_saver, name, cla
 
 
 def test_sync_calls_overlap_too(certify_saver, monkeypatch):
-    monkeypatch.setattr("pregelsim.conformance.certification.evidence.shrink", lambda case, _: case)
+    monkeypatch.setattr("pregelsim.conformance.reduction.shrink", lambda case, *_, **__: case)
     saver = f"{OURS}:LosesUpdatesOnThreads"
     assert certify_saver(saver, "finished-not-rerun", engine="langgraph-sync").failed
 
