@@ -144,9 +144,9 @@ def explore(
                 return harness.load(each, load_object) if isinstance(each, str) else each
 
             graph = loaded(project.target if project else target)
-            on_outcome = as_checks([*map(loaded, named[0])], "check")
-            on_step = as_checks([*map(loaded, named[1])], "check_step")
-            harness.take(graph, script.context, script.config)
+            outcome_checks, step_checks = ([*map(loaded, each)] for each in named)
+            on_outcome, on_step = as_checks(outcome_checks, "check"), as_checks(step_checks, "check_step")
+            harness.take(graph, script.context, script.config, checks=outcome_checks)
             checker = functools.partial(failed_checks, on_outcome=on_outcome, on_step=on_step)
             judge = Judge(harness, script, settings.get("ignore", ()), [checker, repeated_effects])
             yield Explorer(judge, report, struck, on_progress), judge

@@ -54,14 +54,25 @@ class Explorer:
         """Make the plain run, twice."""
         judge = self._judge
         if not self.run_plainly().stuck:
-            carry_on = judge.harness.prepare_to_carry_on()
-            again = judge.run(Case())
-            if again.error is not None or again.stuck:
-                # What the variables say has been set up, such as a table, may not bear being set up twice.
-                carry_on()
-                self._report.notes.append(_NOT_REWOUND)
-                again = judge.run(Case())
+            has_leftovers = judge.harness.rewinder.has_changed()
+            again = self._run_with_and_without_leftovers() if has_leftovers else judge.run(Case())
             self._triage.check_steadiness(judge.baseline(()), again)
+
+    def _run_with_and_without_leftovers(self) -> Run:
+        """Make the plain run with the module-level variables that the last one left, and then without."""
+        judge, rewinder, baseline = self._judge, self._judge.harness.rewinder, self._judge.baseline(())
+        rewinder.is_on = False
+        second, carry_on = judge.run(Case()), rewinder.mark()
+        rewinder.is_on = True
+        fresh = judge.run(Case())
+        if fresh.error is None and not fresh.stuck:
+            self._triage.note(judge.carried_over(second, baseline), Case(), baseline.plain)
+            return fresh
+        # What the variables say has been set up, such as a table, may not bear being set up twice.
+        carry_on()
+        rewinder.is_on = False
+        self._report.notes.append(_NOT_REWOUND)
+        return second
 
     def run_plainly(self) -> Run:
         judge = self._judge

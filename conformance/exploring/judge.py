@@ -8,14 +8,14 @@ from attrs import define, evolve
 
 from ...simulator.application import frames
 from ...simulator.application.calls_out import FAKE_REPLIES
-from ...simulator.application.frozen import Typed
 from ...simulator.application.harness import Harness
-from ...simulator.application.run import Change, Run
+from ...simulator.application.run import Run
 from ...simulator.application.scene import Scheduler
 from ...simulator.application.schedule import ABANDON, Case
 from ...simulator.application.schedulers import Replaying
-from ...simulator.application.script import Script, node_name
+from ...simulator.application.script import Script
 from .blame import engine_problem
+from .changes import changed_value
 from .differences import ABSENT, Difference, differences, path_text, shown
 from .divergence import first_divergence
 from .problems import Problem
@@ -25,7 +25,7 @@ Choices = tuple[tuple[str, int], ...]
 Checker = Callable[[Run], Iterator[Problem]]
 
 _RESULT, _QUESTIONS = "the result", "the questions"
-_KEY_NAMES = {"__pregel_tasks": "a Send's argument", "__return__": "a task's result", "__end__": "the result"}
+_ROUTE = "branch:to:"
 
 
 @define(eq=False)
@@ -34,6 +34,8 @@ class Baseline:
     plain: Run
     # The plain run at another time and with other ids. It is made only once something differs.
     shifted: Run | None = None
+    # Whether it ends otherwise under a higher recursion limit. Also found out only when needed.
+    counts_steps: bool | None = None
 
 
 class Judge:
@@ -84,26 +86,24 @@ class Judge:
         if not run.watched:
             return found
         diagnosed = [self._diagnose(each, run, baseline) for each in found]
-        return [*filter(None, diagnosed), *filter(None, map(self._changed, run.changes))]
+        return [*filter(None, diagnosed), *self._changes(run)]
 
     def unrepeatable(self, again: Run, baseline: Baseline) -> Problem | None:
         """`again` is the plain run made once more. What differs in it is left out from here on."""
         problem = self._ending(again, baseline) or self._difference(again, baseline, exactly=True)
         return problem and self.give_up_on(problem)
 
+    def carried_over(self, second: Run, baseline: Baseline) -> Problem | None:
+        """`second` is the plain run made with the module-level variables that the first one left."""
+        problem = self._ending(second, baseline) or self._difference(second, baseline)
+        return problem and _unsteadiness(problem, "The cause is a module-level variable that outlives a run.")
+
     def give_up_on(self, problem: Problem) -> Problem | None:
         if problem.subjects <= self.unsteady:
             return None
         self.unsteady |= problem.subjects
-        keys = sorted(each.removeprefix("key ") for each in problem.subjects if each.startswith("key "))
         advice = "If the cause is state that outlives a run, give a factory that makes it afresh."
-        if keys:
-            options = " ".join(f"--ignore {key}" for key in keys)
-            advice = f"That is not compared. If it is meant, give {options}, or ignore={keys}. {advice}"
-        what = f"in {', '.join(keys)}" if keys else f"({problem.message.rstrip('.')})"
-        evidence = tuple(zip(("one run", "another"), (text for _, text in problem.evidence), strict=False))
-        message = f"The graph differs from itself under one schedule, {what}."
-        return Problem("graph-repeatable", problem.subjects, message, evidence, problem.traceback, advice)
+        return _unsteadiness(problem, f"That is not compared. {advice}")
 
     def _symptoms(self, run: Run, baseline: Baseline) -> Iterator[Problem]:
         if run.error is not None or run.stuck:
@@ -182,6 +182,15 @@ class Judge:
             baseline.shifted = self.run(baseline.plain.case, watched=True, shifted=baseline.plain)
         return baseline.shifted
 
+    def _counts_steps(self, baseline: Baseline) -> bool:
+        if baseline.counts_steps is None:
+            script = self.script
+            limit = 2 * max(script.config.get("recursion_limit", 0), script.max_steps)
+            longer = evolve(script, config=script.config | {"recursion_limit": limit})
+            run = self.harness.run(longer, Replaying(), dict(baseline.choices))
+            baseline.counts_steps = self._difference(run, baseline) is not None
+        return baseline.counts_steps
+
     def _diagnose(self, problem: Problem, run: Run, baseline: Baseline) -> Problem | None:
         plain, compares = baseline.plain, problem.clause in ("graph-order", "graph-recovery")
         left_out = plain.managed | {each.removeprefix("key ") for each in self.unsteady}
@@ -192,8 +201,10 @@ class Judge:
             return engines
         if not compares:
             return problem
-        causes = filter(None, map(self._changed, run.changes))
-        advice = " ".join(dict.fromkeys(f"A likely cause: {each.message}" for each in causes))
+        if run.faults and self._counts_steps(baseline):
+            run.not_covered = "the result depends on the steps that are left, and a resume is given more"
+            return None
+        advice = " ".join(dict.fromkeys(f"A likely cause: {each.message}" for each in self._changes(run)))
         if start is None or start.difference is None:
             return evolve(problem, advice=advice)
         task, where = start.attempt.path, path_text(start.difference.path)
@@ -209,42 +220,32 @@ class Judge:
             message = f"{task} ran again on the same input, and returned something new. {problem.message}"
             advice = f"That is legal. But if {task} has a side effect, it has now happened twice."
             return evolve(problem, clause="graph-rerun", message=message, advice=advice)
-        verb = "is given" if start.how == "read" else "returns"
-        began = f"{task} {verb} {where + ' = ' if where else ''}{shown(start.difference.other, 100)}"
-        began += f", not {shown(start.difference.plain, 100)}"
+        began = _first_sign(task, start.how, start.difference)
         return evolve(problem, evidence=(*problem.evidence, ("first sign", began)), advice=advice)
 
-    def _changed(self, change: Change) -> Problem | None:
-        if change.cause == "engine":
-            return None
-        key = _KEY_NAMES.get(change.key, change.key)
-        if change.cause == "unserialisable":
-            if self._is_ignored([key]):
-                return None
-            evidence = ("value", shown(change.before)), ("error", change.after)
-            return Problem(
-                "graph-checkpoint",
-                frozenset({f"stored {key}"}),
-                f"The value of {key} cannot be saved.",
-                evidence,
-            )
-        found = (each for each in differences(change.before, change.after, path=(key,)))
-        if (first := next((each for each in found if not self._is_ignored(each.path)), None)) is None:
-            return None
-        if change.cause == "mutated":
-            node = node_name(change.task)
-            evidence = ("before", shown(first.plain)), ("after", shown(first.other))
-            message = f"{node} changes {path_text(first.path)} in place."
-            return Problem("graph-mutation", frozenset({f"{key} mutated by {node}"}), message, evidence)
-        changed = "type" if _type_of(first.plain) != _type_of(first.other) else "value"
-        message = f"{path_text(first.path)} comes back from its checkpoint with another {changed}."
-        evidence = ("saved", shown(first.plain)), ("loaded", shown(first.other))
-        return Problem("graph-checkpoint", frozenset({f"stored {key}"}), message, evidence)
+    def _changes(self, run: Run) -> list[Problem]:
+        return [problem for each in run.changes if (problem := changed_value(each, self._is_ignored))]
+
+
+def _first_sign(task: str, how: str, difference: Difference) -> str:
+    where = path_text(difference.path)
+    if where.startswith(_ROUTE):
+        verb = "does not go" if difference.other is ABSENT else "goes"
+        return f"{task} {verb} on to {where.removeprefix(_ROUTE)}"
+    verb = "is given" if how == "read" else "returns"
+    value = f"{where + ' = ' if where else ''}{shown(difference.other, 100)}"
+    return f"{task} {verb} {value}, not {shown(difference.plain, 100)}"
+
+
+def _unsteadiness(problem: Problem, advice: str) -> Problem:
+    keys = sorted(each.removeprefix("key ") for each in problem.subjects if each.startswith("key "))
+    if keys:
+        advice += f" If it is meant, give {' '.join(f'--ignore {key}' for key in keys)}, or ignore={keys}."
+    what = f"in {', '.join(keys)}" if keys else f"({problem.message.rstrip('.')})"
+    evidence = tuple(zip(("one run", "another"), (text for _, text in problem.evidence), strict=False))
+    message = f"The graph differs from itself under one schedule, {what}."
+    return Problem("graph-repeatable", problem.subjects, message, evidence, problem.traceback, advice)
 
 
 def _subject(key: str) -> str:
     return key if key in (_RESULT, _QUESTIONS) else f"key {key}"
-
-
-def _type_of(frozen: object) -> str:
-    return frozen.type if type(frozen) is Typed else type(frozen).__name__

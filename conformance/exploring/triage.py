@@ -77,9 +77,11 @@ class Triage:
         return related if problem.subjects <= explained else []
 
     def _investigate(self, problem: Problem, case: Case, run: Run) -> None:
-        judge = self._judge
+        judge, confirmed = self._judge, {case: (problem, run)}
 
         def recurrence(variant: Case, *, watched: bool) -> tuple[Problem, Run] | None:
+            if variant in confirmed:
+                return confirmed[variant]
             again = (
                 judge.run(variant, watched=watched)
                 if variant.moves
@@ -89,6 +91,8 @@ class Triage:
                 same_kind = (each.clause, each.blame) == (problem.clause, problem.blame)
                 needs_less = each.level == "MUST" and each.blame == "graph" and not again.faults
                 if each.subjects & fresh and (same_kind or needs_less):
+                    if again.watched:
+                        confirmed[variant] = each, again
                     return each, again
             return None
 
@@ -97,10 +101,13 @@ class Triage:
             or problem.subjects
         )
         needs_watch = problem.blame == "engine" or problem.clause in ("graph-mutation", "graph-checkpoint")
+
+        def is_worth_watching(variant: Case) -> bool:
+            # One move is as far as shrinking goes, so that run will be told.
+            return needs_watch or bool(variant.faults) or len(variant.moves) <= 1
+
         if case.moves or case.choices:
-            small = shrink_case(
-                case, lambda each: bool(recurrence(each, watched=needs_watch or bool(each.faults)))
-            )
+            small = shrink_case(case, lambda each: bool(recurrence(each, watched=is_worth_watching(each))))
             if found := recurrence(small, watched=True):
                 (problem, run), case = found, small
         if not self._count(problem, run):

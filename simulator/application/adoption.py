@@ -21,7 +21,7 @@ from .frozen import type_of
 from .surroundings import PATCH_SETS
 
 MAX_OBJECTS = 50_000
-_MAX_ITEMS = 1_000
+MAX_ITEMS = 1_000
 _LEADS_TO_NODES = ("langgraph.", "langchain.", "langchain_core.tools", "langchain_core.runnables")
 ATOMS = frozenset({str, int, float, bool, bytes, type(None)})
 
@@ -70,11 +70,11 @@ def slots(holder: Any) -> Iterator[Slot]:
     """What `holder` refers to, each with the way to replace it if that is the application's to do."""
     cls = type_of(holder)
     if cls in (list, tuple, set):
-        if len(holder) <= _MAX_ITEMS:
+        if len(holder) <= MAX_ITEMS:
             for at, item in enumerate(holder):
                 yield item, functools.partial(holder.__setitem__, at) if cls is list else None
     elif issubclass(cls, dict):
-        if len(holder) <= _MAX_ITEMS:
+        if len(holder) <= MAX_ITEMS:
             yield from (
                 (item, functools.partial(holder.__setitem__, key))
                 for key, item in cast(Any, dict).items(holder)

@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import inspect
 import sys
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
@@ -31,7 +31,7 @@ from .frozen import type_of
 from .guard import Guard, Refusal
 from .isolation import Diversions
 from .operator import Operator, fresh_config
-from .rewinding import Snapshot
+from .rewinding import Rewinder
 from .run import Run
 from .scene import Scene, Scheduler
 from .schedulers import Replaying
@@ -75,7 +75,7 @@ class Harness:
         self._diversions = Diversions(self._undo)
         self._target: Any = None
         self._is_graph = False
-        self._start = Snapshot(None)
+        self.rewinder = Rewinder()
         self._threads: list[Any] = []
 
     def __enter__(self) -> Self:
@@ -109,7 +109,7 @@ class Harness:
             frames.claim(Path(file).parent)
         return loaded
 
-    def take(self, target: object, *others: object) -> None:
+    def take(self, target: object, *others: object, checks: Sequence[object] = ()) -> None:
         """`target` is a graph, a builder or a factory. `others` may also hold things of the application's."""
         if isinstance(target, StateGraph):
             target = _compiled(target)
@@ -120,18 +120,8 @@ class Harness:
             )
         self._target, self._is_graph = cast(Any, target), isinstance(target, Pregel)
         adopt([self._target, *others], self._undo)
-        self._start = Snapshot(self._target)
-        self._undo.callback(lambda: self._start.restore())
-
-    def prepare_to_carry_on(self) -> Callable[[], None]:
-        """The result brings back the module-level variables as they are now, and stops their rewinding."""
-        now = Snapshot(self._target)
-
-        def carry_on() -> None:
-            now.restore()
-            self._start = Snapshot(None)
-
-        return carry_on
+        self.rewinder = Rewinder(self._target, *checks)
+        self._undo.callback(self.rewinder.rewind)
 
     def run(
         self,
@@ -147,7 +137,7 @@ class Harness:
         A shifted one follows the run that is given, with other times and ids.
         """
         run = Run(watched)
-        self._start.restore()
+        self.rewinder.rewind()
         contextvars.Context().run(self._play, run, script, scheduler, choices, shifted)
         return run
 

@@ -54,8 +54,26 @@ def app(tmp_path):
 def test_each_run_races_for_it_afresh(app, kind, clauses, tmp_path):
     target = app(FIRST_TAKES_IT[kind])
     report = explore(target, runs=4, faults=False, out=tmp_path / "out")
-    assert clauses(report) == ["graph-order"]
+    assert clauses(report) == ["graph-order", *["graph-repeatable"] * (kind == "counter")]
     assert explore(target, replay=report.findings[0].file).failed
+
+
+LOG, TALLY, CHARGES = [], {"runs": 0}, []
+
+
+def test_what_the_graph_only_adds_to_is_kept(steps):
+    def note(_):
+        LOG.append(1)
+        TALLY["runs"] += 1
+
+    explore(steps(note), runs=5, faults=False)
+    assert len(LOG) == TALLY["runs"] >= 5
+
+
+def test_a_check_sees_the_ledger_of_one_run(steps):
+    graph, once = steps({"pay": lambda _: CHARGES.append(1)}), lambda _: len(CHARGES) == 1
+    assert not explore(graph, check=once, runs=5, faults=False).findings
+    assert explore(graph, check=once, first=True).failed
 
 
 def test_what_cannot_be_set_up_twice_is_left_as_it_is(app):
