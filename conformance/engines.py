@@ -92,6 +92,8 @@ def _users_target(name: str) -> Target:
         return found
     if isinstance(found, Engine):
         return _adapted(name, found)
+    if hasattr(found, "put_writes"):
+        raise BadInput(f"{name} is a checkpointer; try: pregelsim certify langgraph --saver {name}")
     missing = ", ".join(each for each in ("features", "errors", "build") if not hasattr(found, each))
     raise BadInput(
         f"{name} is no pregelsim.simulator.adapter.Engine, nor a factory for one: it lacks {missing}"
