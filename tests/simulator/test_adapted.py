@@ -81,8 +81,9 @@ def clauses_broken(engine, seeds):
     return {each.clause for seed in range(seeds) for each in run_seed(target, Search(""), seed).violations}
 
 
-def test_a_sound_engine_on_threads_passes():
+def test_a_sound_engine_on_threads_passes(caplog):
     assert clauses_broken(Threaded(), 40) == set()
+    assert caplog.messages == []
 
 
 def test_an_engine_that_changes_a_running_tasks_input_is_caught():
@@ -115,11 +116,36 @@ def test_misuse_is_blamed_on_the_adapter(build, message):
         clauses_broken(engine_that_builds(build), 5)
 
 
-def test_a_feature_that_the_protocol_does_not_offer_is_refused():
+@pytest.mark.parametrize(
+    ("member", "value", "message"),
+    [
+        ("features", {"subgraph"}, "declares \\['subgraph'\\]"),
+        ("features", {"routers"}, "did you mean 'router'"),
+        ("features", "router", "`features` of"),
+        ("features", None, "`features` of"),
+        ("errors", [Conflict], "`errors` of"),
+        ("errors", {OutOfSteps: "recursion-limit"}, "`errors` of"),
+        ("profile", {"siblings": "await"}, "`profile` of"),
+        ("profile", Profile(siblings="wait"), "`profile` of"),
+        ("versions", "1.0", "`versions` of"),
+        ("versions", {"engine": 1.0}, "`versions` of"),
+    ],
+)
+def test_a_slip_in_what_an_engine_declares_is_refused(member, value, message):
     engine = Threaded()
-    engine.features = {"subgraph"}
-    with pytest.raises(BadInput, match="declares \\['subgraph'\\]"):
+    setattr(engine, member, value)
+    with pytest.raises(BadInput, match=message):
         AdaptedTarget("under test", engine)
+
+
+def test_an_undeclared_error_is_pointed_out_once(caplog):
+    async def invoke(state):
+        return state.missing
+
+    assert clauses_broken(engine_that_builds(lambda graph: invoke), 3) == {"no-spurious-error"}
+    [warning] = caplog.messages
+    assert "no attribute 'missing'" in warning
+    assert f"{__file__}, line {invoke.__code__.co_firstlineno + 1}" in warning
 
 
 def test_an_object_that_is_no_engine_is_told_what_it_lacks():

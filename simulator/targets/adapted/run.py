@@ -26,6 +26,8 @@ class Run:
         self.origins: dict[int, int] = {}
         # How the adapter broke its contract. Raising it at once would look like a node's failure.
         self.misuse = ""
+        # What calls raised that neither a node nor the engine's `errors` accounts for.
+        self.surprises: list[BaseException] = []
 
     def begin_call(self) -> None:
         self.origins = {}

@@ -1,20 +1,22 @@
 """The target for a Python engine, and its session in a virtual world."""
 
 import asyncio
+import logging
 import traceback
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 
-from ....spec.errors import BadInput, HarnessError
+from ....spec.errors import HarnessError
 from ....spec.profile import Profile
 from ....spec.scenario import Scenario
 from ....spec.schedule import STEP_TIMEOUT
 from ....spec.trace import Request, Returned, Snapshot
 from ....spec.values import append, fold, visible
-from ...adapter import OFFERED, Engine, Graph, Invoke
+from ...adapter import Engine, Graph, Invoke
 from ...stage import Stage
 from ...target import Session, Target
 from ...virtual import Blocked, Livelock, World
+from .declarations import check_declarations
 from .nodes import GatedNode
 from .run import Run
 from .store import GatedStore
@@ -24,12 +26,13 @@ _REDUCERS = {"append": append, "fold": fold}
 
 class AdaptedTarget:
     def __init__(self, name: str, engine: Engine) -> None:
+        check_declarations(name, engine)
         self.name = name
         self.engine = engine
         self.profile: Profile = getattr(engine, "profile", Profile())
         self.features = frozenset(engine.features)
-        if unknown := self.features - OFFERED:
-            raise BadInput(f"{name} declares {sorted(unknown)}; an Engine can declare {sorted(OFFERED)}")
+        # The classes and places of the errors that have been pointed out.
+        self._told: set[tuple[type, str]] = set()
 
     def versions(self) -> dict[str, str]:
         return dict(getattr(self.engine, "versions", {}))
@@ -40,7 +43,19 @@ class AdaptedTarget:
     @contextmanager
     def open(self, scenario: Scenario, stage: Stage) -> Generator[Session]:
         with World() as world:
-            yield _Session(self, scenario, Run(world, stage, self.engine.errors))
+            run = Run(world, stage, self.engine.errors)
+            yield _Session(self, scenario, run)
+        for error in run.surprises:
+            self._point_out(error)
+
+    def _point_out(self, error: BaseException) -> None:
+        """A trace keeps only an error's class, which is too little to find a slip by."""
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{frame.filename}, line {frame.lineno}"
+        if (type(error), place) not in self._told:
+            self._told.add((type(error), place))
+            message = f"{self.name} raised {error!r:.300} at {place}, which is not among its `errors`"
+            logging.getLogger(__name__).warning(message)
 
 
 class _Session:
@@ -132,6 +147,8 @@ class _Session:
         except (Exception, asyncio.CancelledError) as error:
             cancelled = isinstance(error, asyncio.CancelledError) and self.running.cancelling()
             returned = Returned("cancelled") if cancelled else Returned("raised", error=run.error_kind(error))
+            if returned.error == type(error).__name__:
+                run.surprises.append(error)
         else:
             if not isinstance(output, Mapping):  # pyright: ignore[reportUnnecessaryIsInstance]
                 return run.complain(f"gave {output!r:.100} as the final state, which is no mapping")

@@ -53,8 +53,9 @@ class Link:
         try:
             return decoder.decode(line)
         except (DecodeError, UnicodeError, RecursionError) as error:
+            hint = "" if line.lstrip().startswith(b"{") else "; logs belong on stderr"
             raise self.process.failure(
-                f"broke the protocol ({error}) with the line {excerpt(line)}"
+                f"broke the protocol ({error}) with the line {excerpt(line)}{hint}"
             ) from None
 
 
