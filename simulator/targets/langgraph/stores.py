@@ -10,7 +10,7 @@ import inspect
 import secrets
 import threading
 from collections.abc import Callable, Coroutine, Generator, Sequence
-from contextlib import AbstractContextManager, AsyncExitStack, contextmanager
+from contextlib import AbstractContextManager, AsyncExitStack, contextmanager, suppress
 from importlib.metadata import distributions
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, Protocol
@@ -110,12 +110,9 @@ class UsersStore:
         thread_id = _new_thread_id()
         try:
             yield thread_id
-        except HarnessError as failure:
+        except BaseException as failure:
             if problem := self._remove(thread_id, threads):
-                raise HarnessError(f"{failure}\n{problem}") from None
-            raise
-        except BaseException:
-            self._remove(thread_id, threads)
+                raise HarnessError(f"{failure}\n{problem}".lstrip()) from None
             raise
         if problem := self._remove(thread_id, threads):
             raise HarnessError(problem)
@@ -151,7 +148,7 @@ def open_store(name: str, source: object) -> Generator[UsersStore]:
         yield UsersStore(name, outside.run(_open(name, source, stack), f"opening {name}"), outside)
     finally:
         try:
-            outside.run(stack.aclose(), f"closing {name}")
+            outside.run(_close(name, stack), f"closing {name}")
         finally:
             outside.close()
 
@@ -168,11 +165,18 @@ async def _open(name: str, found: Any, stack: AsyncExitStack) -> Any:
             found = await found
         if not _is_saver(found):
             found = await _enter(found, stack)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise BadInput(f"opening {name} raised {type(error).__name__}: {error}") from error
     if not _is_saver(found):
         raise BadInput(f"{name} is no BaseCheckpointSaver, nor a factory or a context manager for one")
     return found
+
+
+async def _close(name: str, stack: AsyncExitStack) -> None:
+    try:
+        await stack.aclose()
+    except Exception as error:
+        raise HarnessError(f"closing {name} raised {type(error).__name__}: {error}") from error
 
 
 def _is_saver(found: object) -> bool:
@@ -202,6 +206,11 @@ class _Outside:
             return done.get(timeout=PATIENCE).result()
         except Empty:
             raise HarnessError(f"{what} did not return within {PATIENCE:g} seconds") from None
+        except KeyboardInterrupt:
+            # A save that landed after its thread was removed would bring the thread back.
+            with suppress(Empty):
+                done.get(timeout=PATIENCE)
+            raise
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._stop)

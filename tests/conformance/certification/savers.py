@@ -1,8 +1,11 @@
 """Savers for the tests of certification."""
 
 import asyncio
+import signal
+import sys
 import threading
-from contextlib import suppress
+import time
+from contextlib import contextmanager, suppress
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
@@ -69,6 +72,30 @@ class DeletesNothing(InMemorySaver):
 class NotSetUp(InMemorySaver):
     def get_tuple(self, config):
         raise RuntimeError("no such table")
+
+
+class InterruptedInASave(InMemorySaver):
+    landed = threading.Event()
+
+    def put(self, *arguments):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.3)
+        saved = super().put(*arguments)
+        self.landed.set()
+        return saved
+
+
+interrupted = InterruptedInASave()
+
+
+def exits():
+    sys.exit("set DATABASE_URL")
+
+
+@contextmanager
+def fails_to_close():
+    yield InMemorySaver()
+    raise ConnectionError("reset")
 
 
 def fails_to_open():

@@ -1,10 +1,12 @@
 """Most of these run a part of the directed cases. benchmarks/certify_savers.py runs them all, with seeds."""
 
+import signal
 from pathlib import Path
 
 import psycopg
 import pytest
 from langgraph.checkpoint.base import empty_checkpoint
+from langgraph.checkpoint.memory import InMemorySaver
 
 from pregelsim.conformance import BadInput, HarnessError, certify, replay
 from pregelsim.conformance.cases import cases_for
@@ -94,6 +96,21 @@ def test_the_engines_own_faults_are_not_the_savers(certify_saver):
     assert [*saver.list(None)] == []
 
 
+def test_ctrl_c_during_a_save_leaves_only_the_threads_that_were_there(certify_saver):
+    saver = load_object(f"{OURS}:interrupted")
+    theirs = {"configurable": {"thread_id": "theirs", "checkpoint_ns": ""}}
+    InMemorySaver.put(saver, theirs, empty_checkpoint(), {}, {})
+    before = [*saver.list(None)]
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            certify_saver(f"{OURS}:interrupted", "recovery", engine="langgraph-sync")
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert saver.landed.wait(5)
+    assert [*saver.list(None)] == before
+
+
 def test_an_async_saver_is_never_called_another_way(certify_saver):
     certificate = certify_saver(f"{OURS}:AsyncOnly", "recovery", "same-with-delta", runs=5)
     assert (certificate.findings, certificate.interfaces) == ([], ("langgraph",))
@@ -133,6 +150,8 @@ def test_a_baseline_keeps_savers_and_engines_apart(certify_saver, tmp_path):
     [
         ("no_saver", BadInput, "is no BaseCheckpointSaver"),
         ("fails_to_open", BadInput, "ConnectionError: refused"),
+        ("exits", BadInput, "set DATABASE_URL"),
+        ("fails_to_close", HarnessError, "closing .* ConnectionError: reset"),
         ("NotSetUp", BadInput, "no such table"),
         ("CannotDelete", BadInput, "has no adelete_thread"),
         ("DeletesNothing", HarnessError, "could not remove the thread pregelsim-"),
