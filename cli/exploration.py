@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
-from .terminal import command_line, counted, make_console, printable
+from ..spec.errors import printable
+from .terminal import command_line, counted, make_console
 
 if TYPE_CHECKING:
     from ..conformance import Exploration, GraphFinding

@@ -9,7 +9,8 @@ from rich.text import Text
 
 from ..conformance import Finding, Report
 from ..conformance.files import Reproduction
-from .terminal import command_line, counted, printable
+from ..spec.errors import printable
+from .terminal import command_line, counted
 
 
 def report_json(report: Report) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 
 from rich.console import Console
 
+from ..spec.errors import printable
+
 VIOLATED, BAD_INPUT, HARNESS_FAILED, INTERRUPTED = 1, 2, 3, 130
 _STDOUT, _STDERR = 1, 2
 
@@ -23,11 +25,6 @@ class _Console(Console):
 def make_console(*, stderr: bool = False) -> Console:
     """Names from users are never read as markup."""
     return _Console(stderr=stderr, markup=False, highlight=False, emoji=False)
-
-
-def printable(text: str) -> str:
-    """Control characters are spelt out, so that a name cannot drive the terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def complain(message: str) -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 from ...conformance import Certificate
 from ...conformance.certification.tiers import TIERS
 from ...spec.clauses import CLAUSES, NUMBERS
+from ...spec.errors import printable
 from ...spec.features import FEATURES
-from ..terminal import printable
 from . import wording
 
 

@@ -6,7 +6,8 @@ from rich.text import Text
 
 from ...conformance import Certificate
 from ...conformance.certification.tiers import TIERS, Tier
-from ..terminal import counted, printable
+from ...spec.errors import printable
+from ..terminal import counted
 from . import wording
 
 _STYLES = {

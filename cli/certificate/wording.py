@@ -6,7 +6,8 @@ from ...conformance import Certificate, Finding
 from ...conformance.certification.certificate import SPEC_VERSION, ClauseResult
 from ...simulator.generate import GENERATOR_VERSION
 from ...spec.clauses import CLAUSES
-from ..terminal import command_line, counted, printable
+from ...spec.errors import printable
+from ..terminal import command_line, counted
 
 _INTERFACES = {"langgraph": "async", "langgraph-sync": "sync"}
 

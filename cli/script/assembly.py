@@ -10,11 +10,11 @@ from ...conformance import Replay
 from ...conformance.variations import WRAPPER
 from ...conformance.violation import Violation
 from ...spec.clauses import CLAUSES
+from ...spec.errors import printable
 from ...spec.features import features_of
 from ...spec.paths import task_path
 from ...spec.program import Program, subgraph_of
 from ...spec.trace import Called, Ended, Faulted, Request, Started, StateRead, Trace
-from ..terminal import printable
 from .bodies import Rigging
 from .calls import CallPrinter
 from .decisions import attempts_by_point

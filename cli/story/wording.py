@@ -8,13 +8,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 from ...spec import trace
+from ...spec.errors import printable
 from ...spec.paths import CALLER
 from ...spec.program import END
 from ...spec.scenario import Scenario
 from ...spec.schedule import Move
 from ...spec.trace import Question, Request, Result, Returned, Snapshot
 from ...spec.values import Overwrite
-from ..terminal import printable
 
 _ERRORS = {
     trace.PLANNED: "the graph's own error",

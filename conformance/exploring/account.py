@@ -18,6 +18,7 @@ from ...simulator.application.schedule import (
     Label,
     Move,
 )
+from ...spec.errors import printable
 from .clauses import clause_named
 from .differences import shown
 from .problems import Problem
@@ -50,24 +51,16 @@ def tell(problem: Problem, case: Case, run: Run) -> str:
     if case.moves or case.choices:
         lines += ["", "The run (* departs from the plain one):", *_bounded(list(_timeline(case, run)))]
     lines += ["", *_wrapped(problem.advice or clause_named(problem.clause).reason)]
-    return "\n".join(map(_printable, lines))
+    return "\n".join(map(printable, lines))
 
 
 def _wrapped(text: str, lead: str = "") -> list[str]:
     return textwrap.wrap(
-        _printable(text),
+        printable(text),
         WIDTH,
         initial_indent=lead,
         subsequent_indent=" " * len(lead),
         break_on_hyphens=False,
-    )
-
-
-def _printable(text: str) -> str:
-    return (
-        text
-        if text.isprintable()
-        else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
     )
 
 

@@ -12,10 +12,9 @@ from ..files import write_atomically
 from ..files.codec import to_text
 from ..files.recordings import read_recording
 from ..project import find_project
+from .api import StrPath
 from .files import read_kept
 from .services import Services
-
-StrPath = str | os.PathLike[str]
 
 
 def export_test(

@@ -82,7 +82,7 @@ class _Snapshot:
         elif issubclass(cls, type):
             self._keep_class(value)
         elif not issubclass(cls, ModuleType):
-            is_container = cls.__module__ in _STANDARD and issubclass(cls, dict | list | set | deque)
+            is_container = _is_container(cls)
             if is_global and is_container and len(value) <= MAX_ITEMS:
                 self._kept.append(_contents(value))
             # What a library's object holds is the library's to look after.
@@ -95,8 +95,8 @@ class _Snapshot:
             value = variables[name]
             if not issubclass(type_of(value), ModuleType):
                 self._keep_variable(variables, name, variables.__setitem__)
-            elif is_users_module(value) and id(vars(value)) not in through:
-                self._keep_module(vars(value), names, through)
+            elif is_users_module(value) and id(value.__dict__) not in through:
+                self._keep_module(value.__dict__, names, through)
 
     def _keep_class(self, cls: type) -> None:
         if _is_users_class(cls):
@@ -110,6 +110,10 @@ class _Snapshot:
         value = variables[name]
         self._kept.append(_Kept(lambda: variables.get(name) is not value, lambda: assign(name, value)))
         self._waiting.append((value, True))
+
+
+def _is_container(cls: type) -> bool:
+    return cls.__module__ in _STANDARD and issubclass(cls, dict | list | set | deque)
 
 
 def _is_users_class(cls: type) -> bool:

@@ -144,6 +144,7 @@ def test_the_spec_page_is_made_from_the_clauses(command):
     assert page == (ROOT / "docs/spec.md").read_text(encoding="utf-8")
     assert all(clause in page for clause in CLAUSES)
     assert command("spec 1.1")[1] == command("spec step-isolation")[1] != ""
+    assert command("spec graph-order")[1].startswith("graph-order MUST")
 
 
 def test_a_narrow_pipe_gets_escapes_instead_of_an_error(pregelsim):

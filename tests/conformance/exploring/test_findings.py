@@ -12,7 +12,8 @@ import pytest
 from langchain_core.messages import AIMessage
 from langgraph.channels import UntrackedValue
 from langgraph.func import entrypoint, task
-from langgraph.graph import MessagesState
+from langgraph.graph import END, MessagesState
+from langgraph.managed import RemainingSteps
 from langgraph.types import RetryPolicy
 
 from pregelsim.conformance import BadInput, FakeChatModel, explore
@@ -170,6 +171,18 @@ def test_a_failure_that_is_retried_is_compared(steps, clauses):
         )
 
     assert clauses(explore(factory, faults=["fail"], runs=10)) == ["graph-recovery"]
+
+
+def test_a_loop_that_counts_its_remaining_steps_is_not_compared_after_a_resume(steps):
+    class State(TypedDict, total=False):
+        left: RemainingSteps
+        rounds: Annotated[int, operator.add]
+
+    builder = steps({"loop": lambda _: {"rounds": 1}}, state=State)
+    builder.add_conditional_edges("loop", lambda state: END if state["left"] <= 2 else "loop")
+    report = explore(builder, config={"recursion_limit": 6}, runs=10)
+    assert not report.findings
+    assert any("steps that are left" in line for line in report.not_covered)
 
 
 def test_an_untracked_value_read_after_a_restart_is_not_covered(steps):
