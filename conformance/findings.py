@@ -1,5 +1,6 @@
 """Findings: one for each cause, each with its file."""
 
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
@@ -59,8 +60,8 @@ def _path_for(out: Path, reproduction: Reproduction) -> Path:
 class Grouping:
     out: Path | None = None
     findings: list[Finding] = field(factory=list[Finding])
-    # Only these are ours to remove, when a smaller case takes their place.
-    _created: set[Path] = field(factory=set[Path], init=False)
+    # When we made each file. One that another run has written too is not ours to remove.
+    _created: dict[Path, int] = field(factory=dict[Path, int], init=False)
 
     def explaining(self, hit: Cause) -> Finding | None:
         for finding in self.findings:
@@ -78,9 +79,10 @@ class Grouping:
             return known
         finding = Finding(cause, reproduction, reproduction.seed)
         if self.out:
-            if not (path := _path_for(self.out, reproduction)).exists():
-                self._created.add(path)
+            existed = _path_for(self.out, reproduction).exists()
             finding.file = write_finding(self.out, reproduction)
+            if not existed:
+                self._created[finding.file] = finding.file.stat().st_mtime_ns
         # A case that needs less than a known one shows that the known one was not shrunk all the way.
         for wider in [each for each in self.findings if cause.covers(each.cause) and not each.accepted]:
             self._absorb(finding, wider)
@@ -99,5 +101,6 @@ class Grouping:
         finding.variants |= {
             cause: each for cause, each in variants.items() if not finding.cause.explains(cause)
         }
-        if wider.file and wider.file in self._created:
-            wider.file.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            if wider.file and wider.file.stat().st_mtime_ns == self._created.get(wider.file):
+                wider.file.unlink()

@@ -1,5 +1,6 @@
 import os
 import time
+from pathlib import Path
 
 import pytest
 from attrs import evolve
@@ -7,7 +8,8 @@ from pebble.pool.process import TaskManager
 
 from pregelsim.conformance import BadInput, HarnessError, fuzz, replay, workers
 from pregelsim.conformance.causes import Cause
-from pregelsim.conformance.files import Baseline, read_baseline, write_file
+from pregelsim.conformance.files import Baseline, read_baseline, read_reproduction, write_file
+from pregelsim.conformance.findings import Grouping
 from pregelsim.conformance.seeds import summarise_seed
 
 LEAKY = "mutant:writes-leak-to-siblings"
@@ -160,6 +162,19 @@ def test_an_engine_that_differs_from_itself_is_no_finding(tmp_path):
 def test_options_that_mean_nothing_are_refused(options):
     with pytest.raises(BadInput):
         fuzz(**options)
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_smaller_case_takes_the_place_of_a_file_unless_another_run_wrote_it_too(tmp_path, shared):
+    found = read_reproduction(Path(__file__).parent / "samples/failed-router.json")
+    grouping = Grouping(tmp_path)
+    wider = grouping.add(cause("recovery", "join", "send"), found)
+    if shared:
+        time.sleep(0.02)
+        Grouping(tmp_path).add(wider.cause, found)
+    smaller = grouping.add(cause("recovery", "join"), evolve(found, message="smaller"))
+    assert grouping.findings == [smaller]
+    assert (smaller.file.exists(), wider.file.exists()) == (True, shared)
 
 
 def cause(clause, *features, companions=()):
