@@ -3,6 +3,7 @@
 import asyncio
 import datetime
 import itertools
+import operator
 import random
 import time
 import uuid
