@@ -54,9 +54,9 @@ the clause is confirmed, not every way.
 |---|---|---|---|
 {runs}
 
-CPU seconds are those of the whole command, with its workers and shrinking, on Linux with two cores. They leave
-out the workers' Node processes, which do most of the work for LangGraph.js. Both seeds and shrinking are
-spread over all cores.
+CPU seconds are those of the whole command, with its workers and shrinking, on Linux with two cores. They
+leave out the workers' Node processes, which do most of the work for LangGraph.js. Both seeds and shrinking
+are spread over all cores.
 To make this page again, see `python benchmarks/engine_table.py --help`.
 """
 
