@@ -17,12 +17,19 @@ _DURABILITIES: tuple[Durability, ...] = ("sync", "exit")
 _FAULTS: tuple[Fault, ...] = get_args(Fault)
 _STREAMS: list[tuple[StreamMode, str]] = [(mode, f"stream-{mode}") for mode in get_args(StreamMode)]
 # A twin doubles a seed's cost, and most bugs show without one. `order` is the recovery twin too.
-_TWINS: tuple[Twin, ...] = (
-    *["none"] * 11,
-    *["order"] * 11,
-    *["durability", "threads", "threads", "nested", "sibling", "sibling", "sibling", "delta", "stream"],
-    "replay",
-)
+_TWIN_WEIGHTS: dict[Twin, int] = {
+    "none": 11,
+    "order": 11,
+    "durability": 1,
+    "threads": 2,
+    "nested": 1,
+    "sibling": 3,
+    "delta": 1,
+    "stream": 1,
+    # Run again, to check that it comes out the same.
+    "replay": 1,
+}
+_TWINS: list[Twin] = [twin for twin, weight in _TWIN_WEIGHTS.items() for _ in range(weight)]
 # What would keep a twin from applying. Any fault turns a twin into the recovery twin.
 _SPOILERS: dict[Twin, tuple[str, ...]] = {
     "durability": _FAULTS,

@@ -61,7 +61,9 @@ class SeededScheduler:
         if not faults:
             return None
         # A failure can set off more than any other fault: retries, handlers and the stopping of siblings.
-        fault = self.choices.pick([*faults, "fail"] if "fail" in faults else faults)
+        if "fail" in faults:
+            faults.append("fail")
+        fault = self.choices.pick(faults)
         # All that a crash leaves is the store, so only the saves tell one crash from another.
         useful = _SAVES if fault == "crash" and not _SAVES.isdisjoint(by_kind) else STRIKES[fault]
         kinds: list[GateKind] = [
@@ -71,13 +73,13 @@ class SeededScheduler:
         return _Aim(fault, gate, self.choices.pick(("in turn", "first", "last", "last")))
 
     def _fault(self, gate: Label) -> Fault | None:
-        if self.aim:
-            if gate != self.aim.gate:
-                return None
+        fitting: list[Fault] = []
+        if self.aim is None:
+            if self.choices.chance(1 / self.plan.one_in):
+                fitting = [fault for fault in self.plan.kinds if gate.kind in STRIKES[fault]]
+        elif gate == self.aim.gate:
             fitting, self.aim = [self.aim.fault], None
-        elif self.choices.chance(1 / self.plan.one_in):
-            fitting: list[Fault] = [fault for fault in self.plan.kinds if gate.kind in STRIKES[fault]]
-        else:
+        if not fitting:
             return None
-        self.budget -= bool(fitting)
-        return self.choices.pick(fitting) if fitting else None
+        self.budget -= 1
+        return self.choices.pick(fitting)
