@@ -78,7 +78,8 @@ class SeededScheduler:
             if self.choices.chance(1 / self.plan.one_in):
                 fitting = [fault for fault in self.plan.kinds if gate.kind in STRIKES[fault]]
         elif gate == self.aim.gate:
-            fitting, self.aim = [self.aim.fault], None
+            fitting.append(self.aim.fault)
+            self.aim = None
         if not fitting:
             return None
         self.budget -= 1
