@@ -58,7 +58,9 @@ class Saver(Protocol):
 
     def put(self, scope: str, namespace: str, checkpoint: Checkpoint) -> Process[None]: ...
 
-    def put_writes(self, task: str, checkpoint: int, task_id: str, writes: Writes) -> Process[None]: ...
+    def put_writes(self, task: str, checkpoint: int, task_id: str, writes: Writes) -> Process[None]:
+        """Of two records of one task, the one that was issued later stays, whichever lands last."""
+        ...
 
 
 class Host(Protocol):

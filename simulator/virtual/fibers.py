@@ -1,6 +1,7 @@
 """Fibers: greenlets that take turns, first in first out, and give way only where they would block."""
 
 import asyncio
+import ctypes
 import traceback
 from collections import deque
 from collections.abc import Callable
@@ -19,8 +20,10 @@ MAX_STEPS = 250_000
 MAX_KILL_ATTEMPTS = 200
 """How often clean-up code may try to wait before it is taken to be ignoring `Killed`."""
 
-unkillable: list[object] = []
-"""Code that ignores `Killed`. It is kept forever, since freeing it would run it again."""
+
+def keep_forever(unkillable: object) -> None:
+    """For code that ignores `Killed`. Freeing it, even as Python exits, would set it spinning."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(unkillable))
 
 
 class Fibers:
@@ -106,7 +109,7 @@ class Fiber:
             self._kill_attempts += 1
             if self._kill_attempts < MAX_KILL_ATTEMPTS:
                 raise Killed
-            unkillable.append(self)
+            keep_forever(self)
         with AsyncioSetAside():
             self._fibers.driver.switch()
 

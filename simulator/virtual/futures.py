@@ -11,7 +11,7 @@ from types import CoroutineType, FrameType
 from typing import Any, TypeVar
 
 from .errors import Killed
-from .fibers import MAX_KILL_ATTEMPTS, unkillable
+from .fibers import MAX_KILL_ATTEMPTS, keep_forever
 
 T = TypeVar("T")
 
@@ -96,4 +96,4 @@ def kill_coroutine(coro: Coroutine[Any, Any, object]) -> None:
     """Throw `Killed` at every `await` until the coroutine ends, and raise what it ends with."""
     for _ in range(MAX_KILL_ATTEMPTS):
         coro.throw(Killed())
-    unkillable.append(coro)
+    keep_forever(coro)

@@ -8,7 +8,7 @@ from types import AsyncGeneratorType
 from typing import Any, cast
 
 from .errors import Killed
-from .fibers import MAX_KILL_ATTEMPTS, Fibers, unkillable
+from .fibers import MAX_KILL_ATTEMPTS, Fibers, keep_forever
 from .futures import kill_coroutine
 from .remains import Remains
 
@@ -59,7 +59,7 @@ class _Started:
             return
         self._attempts += 1
         if self._attempts > MAX_KILL_ATTEMPTS:
-            unkillable.append(generator)
+            keep_forever(generator)
             return
         # Look again later: a younger task may be inside it, or it may answer `Killed` with a value.
         self._remains.add(self)

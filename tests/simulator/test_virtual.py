@@ -10,6 +10,7 @@ import os
 import queue
 import random
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -390,3 +391,26 @@ def test_misuse_is_refused(world):
         World().settle()
     with pytest.raises(RuntimeError, match="cannot drive"):
         finish(world, world.start_thread(world.settle))
+
+
+def test_code_that_ignores_a_kill_does_not_run_again_as_python_exits():
+    program = """
+import asyncio
+from pregelsim.simulator.virtual import World
+
+async def stubborn(write=__import__("os").write):
+    while True:
+        try:
+            await asyncio.sleep(1)
+        except GeneratorExit:
+            write(1, b"ran again")
+            raise
+        except BaseException:
+            pass
+
+with World() as world:
+    world.start_task(stubborn())
+    world.settle()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")

@@ -17,6 +17,8 @@ class Store:
         self.ids = count(1)
         self.checkpoints: dict[str, dict[int, Checkpoint]] = {}
         self.writes: dict[int, PendingWrites] = {}
+        self.tickets = count(1)
+        self.stored_tickets: dict[tuple[int, str], int] = {}
 
     def new_id(self) -> int:
         return next(self.ids)
@@ -46,9 +48,12 @@ class Store:
             raise failure_for(fault)
 
     def put_writes(self, task: str, checkpoint: int, task_id: str, writes: Writes) -> Process[None]:
+        ticket = next(self.tickets)
         fault = (yield Gate(task, "writes")) if self.slow else None
         if fault != "reject":
-            self.writes.setdefault(checkpoint, {})[task_id] = writes
+            if ticket > self.stored_tickets.get((checkpoint, task_id), 0):
+                self.stored_tickets[checkpoint, task_id] = ticket
+                self.writes.setdefault(checkpoint, {})[task_id] = writes
             self.log(Saved("writes", task, checkpoint, fault is None, is_finished(writes)))
         if fault:
             raise failure_for(fault)
