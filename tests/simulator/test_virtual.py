@@ -395,18 +395,16 @@ def test_misuse_is_refused(world):
 
 def test_code_that_ignores_a_kill_does_not_run_again_as_python_exits():
     program = """
-import asyncio
+import asyncio, os, sys
 from pregelsim.simulator.virtual import World
 
-async def stubborn(write=__import__("os").write):
+async def stubborn(exiting=sys.is_finalizing, leave=os._exit):
     while True:
         try:
             await asyncio.sleep(1)
-        except GeneratorExit:
-            write(1, b"ran again")
-            raise
-        except BaseException:
-            pass
+        except:
+            if exiting():
+                leave(7)
 
 with World() as world:
     world.start_task(stubborn())
