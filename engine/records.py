@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..spec.effects import Failure, Interrupted, Signal
+from ..spec.paths import HANDLER
 from ..spec.profile import Profile
 from .checkpoint import (
     ERROR,
@@ -43,7 +44,9 @@ def commit(task: Task, signal: Signal | None, answers: list[Any], handled: bool)
     """The record of one task's end. It replaces any earlier record of the task."""
     if signal is None:
         # Without a marker, a task that wrote nothing would look as if it had never run.
-        return task.writes or [(NO_WRITES, None)]
+        finished = task.writes or [(NO_WRITES, None)]
+        # An engine whose profile runs a finished handler again still owes it its answers.
+        return [*finished, (RESUME, answers)] if answers and task.path[-1] == HANDLER else finished
     record: Writes = [(RESUME, answers)]
     if isinstance(signal, Interrupted):
         return [*record, (INTERRUPT, signal.questions if isinstance(signal, GraphInterrupt) else ())]

@@ -68,9 +68,8 @@ def _check_unfinished(record: Record, step: Step, successor: Step) -> Iterator[V
         if task.node.cached and _could_hit_cache(record, attempt):
             continue
         handling = task.handler.last_before(successor.at) if task.handler else None
-        where = (
-            "handler" if handling and handling.at > attempt.at else "router" if attempt.router_at else "body"
-        )
+        past_body = attempt.body is not None and attempt.body.outcome == "returned"
+        where = "handler" if handling and handling.at > attempt.at else "router" if past_body else "body"
         message = f"{task.path} was cut short in its {where}, and its step closed without running it again."
         yield Violation(
             "unfinished-reruns",
