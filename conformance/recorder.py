@@ -106,6 +106,9 @@ class _Reader:
                 step.tasks[who.task] = task
         elif self._restarts_children(task.attempts[-1]):
             self.record.horizon = min(self.record.horizon, at)
+        elif (subgraph := subgraph_of(node)) and subgraph.memory == "none":
+            # It begins afresh, so its next step does not follow the last one that we saw.
+            self.cursors.pop(task, None)
         attempt = self.current[who.task] = Attempt(task, self.call, at, event.read, parent)
         task.attempts.append(attempt)
         self.call.attempts.append(attempt)

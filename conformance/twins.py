@@ -20,7 +20,7 @@ def compare_twins(clause: str, run: Record, twin: Record, until: int) -> Violati
         if other is None or call.until >= until or other.until >= twin.horizon:
             return None
         # A limit counts steps from the start of a call, and twins may cut a run into other calls.
-        if OUT_OF_STEPS in (call.returned.error, other.returned.error) and clause not in _SAME_STEPS:
+        if clause not in _SAME_STEPS and (_met_limit(call) or _met_limit(other)):
             return None
         # Only the top level merges an open step's writes, to show them, and so meets their conflict early.
         if clause == "same-nested" and call.returned.error == CONFLICT and other.state and other.state.next:
@@ -44,6 +44,12 @@ _SAME_STEPS = frozenset(
     {"order-independence", "same-on-threads", "same-any-durability", "same-with-delta", "same-streamed"}
 )
 _RESHAPED = frozenset({"same-nested", "same-with-idle-sibling"})
+
+
+def _met_limit(call: Call) -> bool:
+    """A subgraph's limit may end in a handler, and never reach the caller."""
+    ends = (call.returned, *(attempt.end for attempt in call.attempts))
+    return any(end and end.error == OUT_OF_STEPS for end in ends)
 
 
 def _ending(clause: str, record: Record, call: Call) -> dict[str, Any]:
