@@ -47,7 +47,7 @@ def apply_writes(graph: Graph, checkpoint: Checkpoint, tasks: Sequence[Task], pr
             if name not in written:
                 draft.put(name, channels[name].update(held[name], ()))
         sends_pending = TASKS in held and not profile.defers_beside_sends
-        if not sends_pending and draft.updated.isdisjoint(graph.trigger_to_nodes):
+        if not sends_pending and graph.trigger_to_nodes.keys().isdisjoint(draft.updated):
             draft.finish()
 
     return Checkpoint(
