@@ -141,3 +141,12 @@ class ForkReadsNewestLists(Store):
         if stored is None or latest is None:
             return stored
         return Stored(_with_lists_of(stored.checkpoint, latest.checkpoint), stored.pending)
+
+
+@mutant("stored-matches-live", "history's next", front)
+class HistoryHidesFinishedTasks(Front):
+    """The history leaves finished tasks out of `next`, as only the latest state should."""
+
+    def history(self) -> tuple[Snapshot, ...]:
+        history = self.engine.history()
+        return (*history[:1], *(evolve(each, next=()) for each in history[1:]))
