@@ -4,7 +4,7 @@
     python benchmarks/detection.py rows [--seconds S]
 
 The uniform search switches each feature on with a chance of one half, picks among parked gates
-uniformly, and leaves faults to chance at each move. The last search differs from ours in its scheduler
+uniformly, and strikes every kind of gate alike. The last search differs from ours in its scheduler
 alone. A bug that a search misses counts as found when its budget ran out, which flatters that search.
 """
 
@@ -30,7 +30,6 @@ from pregelsim.conformance.seeds import Search, run_seed
 from pregelsim.simulator.choices import Choices
 from pregelsim.simulator.generate.scenarios import scenario_with
 from pregelsim.simulator.generate.swarm import STYLES, choose_features, usable
-from pregelsim.simulator.schedulers.orders import uniform
 from pregelsim.simulator.schedulers.seeded import SeededScheduler
 from pregelsim.simulator.target import Target
 from pregelsim.spec.features import FEATURES
@@ -48,7 +47,7 @@ def uniformly(choose: Callable[[Choices, frozenset[str]], frozenset[str]]) -> Ru
         choices = Choices.from_seed(seed)
         scenario = scenario_with(choices, choose(choices, target.features))
         scheduler = SeededScheduler(choices, scenario.faults)
-        scheduler.order = uniform(choices)
+        scheduler.lagging, scheduler.fault_weights = None, dict.fromkeys(scheduler.fault_weights, 1)
         return judge(target, scenario, scheduler, use_reference=search.use_reference)
 
     return run

@@ -15,17 +15,15 @@ def compare_with_reference(run: Record, reference: Record, until: int) -> Violat
     used = features_of(run.scenario)
     for call, model in zip(run.calls, reference.calls, strict=False):
         request = call.request
-        goes_back = request.kind != "resume" and request.checkpoint is not None
+        goes_back = _goes_back(call)
         if call.until >= until or _described(request) != _described(model.request):
             return None
-        if goes_back and ("thread-memory" in used or _origin(run, call) != _origin(reference, model)):
+        if goes_back and _origin(run, call) != _origin(reference, model):
+            return None
+        if goes_back and "thread-memory" in used and not (request.within and request.kind == "update"):
             # The spec does not say which state a subgraph's own thread has in the past.
             return None
-        if (
-            request.kind == "update"
-            and request.as_node is None
-            and _blurs_last_node(run.calls[: call.number])
-        ):
+        if request.kind == "update" and request.as_node is None and _blurs_last_node(run, call, used):
             return None
         if _had_race(call) or _had_race(model):
             if not _resolved_alike(call, model, used):
@@ -44,19 +42,39 @@ def compare_with_reference(run: Record, reference: Record, until: int) -> Violat
     return None
 
 
-def _blurs_last_node(calls: list[Call]) -> bool:
-    """Whether a node that a goto ran, or one that was dropped unfinished, counts as the last is left open."""
-    return any(
-        call.request.goto
+def _blurs_last_node(run: Record, update: Call, used: frozenset[str]) -> bool:
+    """Whether a node that a goto ran, or one that was dropped unfinished, counts as the last is left open.
+
+    A later step of nodes that edges triggered settles it, unless the caller goes back before that step.
+    """
+    calls = run.calls[: update.number + 1]
+    if update.request.within and "thread-memory" in used:
+        return len(calls) > 2
+    blurring = [
+        call
+        for call in calls
+        if call.request.goto
         or call.request.as_node == END
         or (call.request.kind == "invoke" and call.before.next)
-        for call in calls
+    ]
+    if not blurring:
+        return False
+    since = max([blurring[-1], *filter(_goes_back, calls)], key=lambda call: call.at)
+    closed = [step.previous for step in run.steps if step.at < update.at and step.call.is_calm]
+    return not any(
+        not step.scope and step.at > since.at and any(task.is_pulled for task in step.tasks.values())
+        for step in closed
+        if step and step.checkpoint not in run.commands
     )
+
+
+def _goes_back(call: Call) -> bool:
+    return call.request.kind != "resume" and call.request.checkpoint is not None
 
 
 def _described(request: Request) -> tuple[Any, ...]:
     replies = [(reply.question.text, reply.value) for reply in request.replies]
-    return request.kind, request.values, request.goto, replies, request.bare, request.as_node
+    return request.kind, request.values, request.goto, replies, request.bare, request.as_node, request.within
 
 
 def _origin(record: Record, call: Call) -> tuple[Any, ...]:

@@ -45,13 +45,10 @@ def judge(
     *,
     use_twin: bool = True,
     use_reference: bool = True,
-    rehearsal: Trace | None = None,
 ) -> Verdict:
-    """A `rehearsal` is the scenario's run in the default order, which then need not be made again."""
     cases = cases_like(target, scenario, scheduler)
     record = read_trace(simulate(target, scenario, scheduler), target.profile)
     verdict = Verdict(record.trace, check_invariants(record), tasks=record.trace.count_tasks(), record=record)
-    verdict.tasks += rehearsal.count_tasks() if rehearsal else 0
     for unmet in filter(None, (directed.check(record) for directed in cases)):
         # A checker that has spoken by then names the cause.
         if not any(each.at <= unmet.at for each in verdict.violations):
@@ -60,7 +57,7 @@ def judge(
     if any(violation.clause == "termination" for violation in verdict.violations):
         _refuse_if_endless(target, record.trace)
     if until and record.calls[0].until < until:
-        comparison = _Comparison(target, record, verdict, until, rehearsal)
+        comparison = _Comparison(target, record, verdict, until)
         violation = comparison.with_twin() if use_twin and scenario.twin != "none" else None
         if violation is None and use_reference and target != ReferenceTarget(profile=target.profile):
             violation = comparison.with_reference()
@@ -121,7 +118,6 @@ class _Comparison:
     record: Record
     verdict: Verdict
     until: int
-    rehearsal: Trace | None
 
     def with_twin(self) -> Violation | None:
         record, scenario = self.record, self.record.scenario
@@ -183,8 +179,6 @@ class _Comparison:
         )
 
     def _run(self, target: Target, scenario: Scenario, schedule: Schedule) -> Record:
-        if self.rehearsal and target is self.target and scenario is self.rehearsal.scenario and not schedule:
-            return read_trace(self.rehearsal, target.profile)
         trace = simulate(target, scenario, ReplayScheduler(schedule))
         self.verdict.tasks += trace.count_tasks()
         return read_trace(trace, target.profile)

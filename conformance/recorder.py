@@ -44,6 +44,11 @@ def _level(program: Program) -> Level:
     return Level(program, program.kinds(), nodes, any(node.cached for node in program.nodes))
 
 
+def _is_half_stored(update: Call) -> bool:
+    """An update may be several saves. The caller is told that it failed, but not how far it got."""
+    return {save.kind for save in update.saves} == {"writes"}
+
+
 class _Reader:
     call: Call
 
@@ -78,6 +83,12 @@ class _Reader:
         if request.kind == "fork" and request.values and request.checkpoint == self.state.checkpoint:
             # An engine may take that for a Command to the latest checkpoint, which it also is.
             self.record.horizon = min(self.record.horizon, at)
+        if request.within:
+            # The subgraph's next step starts from what the caller made, and not from its last one.
+            scope = "|".join(request.within)
+            self.cursors = {
+                task: step for task, step in self.cursors.items() if not task or task.path != scope
+            }
         if request.kind == "fork":
             latest = self.record.histories[-1][1].snapshots[0].checkpoint
             if self.record.profile.resumes_at_latest and request.checkpoint == latest:
@@ -148,9 +159,6 @@ class _Reader:
     def faulted(self, at: int, event: Faulted) -> None:
         assert event.move.action != "release"
         self.call.faults.append((at, event.move.action))
-        # An update is several saves, and the caller is told that it failed. Some of it may be stored.
-        if self.call.request.kind == "update" and event.move.gate.kind in ("checkpoint", "writes"):
-            self.record.horizon = min(self.record.horizon, at)
 
     def returned(self, at: int, event: Returned) -> None:
         self.call.returned = event
@@ -161,6 +169,8 @@ class _Reader:
     def state_read(self, at: int, event: StateRead) -> None:
         state = self.state = self.call.state = event.snapshot
         self.call.until = at
+        if self.call.request.kind == "update" and self.call.faults and _is_half_stored(self.call):
+            self.record.horizon = min(self.record.horizon, self.call.faults[0][0])
         checkpoint = state.checkpoint
         if state.error:
             return

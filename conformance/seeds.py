@@ -2,17 +2,14 @@
 
 from attrs import frozen
 
-from ..simulator.caller import simulate
 from ..simulator.choices import Choices
 from ..simulator.generate import generate_scenario
-from ..simulator.schedulers.replay import ReplayScheduler
 from ..simulator.schedulers.seeded import SeededScheduler
 from ..simulator.target import Target
 from ..spec.errors import BadInput
 from ..spec.features import FEATURES, features_of
 from ..spec.program import Program
 from ..spec.scenario import Scenario
-from ..spec.trace import Trace
 from .causes import Cause, cause_of, cut_at
 from .judge import Verdict, judge
 
@@ -35,29 +32,14 @@ class SeedResult:
     hits: tuple[Cause, ...]
 
 
-@frozen
-class Plan:
-    scenario: Scenario
-    scheduler: SeededScheduler
-    # The run with no faults in the default order, if it was needed to aim a fault.
-    rehearsal: Trace | None
-
-
-def plan_seed(target: Target, seed: int, program: Program | None = None) -> Plan:
+def plan_seed(target: Target, seed: int, program: Program | None = None) -> tuple[Scenario, SeededScheduler]:
     choices = Choices.from_seed(seed)
     scenario = generate_scenario(choices, target.features, program)
-    rehearses = scenario.faults.budget and scenario.twin != "none"
-    rehearsal = simulate(target, scenario, ReplayScheduler()) if rehearses else None
-    return Plan(
-        scenario, SeededScheduler(choices, scenario.faults, rehearsal.moves if rehearsal else ()), rehearsal
-    )
+    return scenario, SeededScheduler(choices, scenario.faults)
 
 
 def run_seed(target: Target, search: Search, seed: int) -> Verdict:
-    plan = plan_seed(target, seed, search.program)
-    return judge(
-        target, plan.scenario, plan.scheduler, use_reference=search.use_reference, rehearsal=plan.rehearsal
-    )
+    return judge(target, *plan_seed(target, seed, search.program), use_reference=search.use_reference)
 
 
 def summarise_seed(target: Target, search: Search, seed: int) -> SeedResult:

@@ -18,7 +18,9 @@ _IDLE = "idle"
 
 
 def travels_in_time(scenario: Scenario) -> bool:
-    return any(isinstance(op, Fork) or (isinstance(op, Update) and op.back) for op in scenario.script)
+    return any(
+        isinstance(op, Fork) or (isinstance(op, Update) and (op.back or op.within)) for op in scenario.script
+    )
 
 
 def _other_durability(scenario: Scenario) -> Scenario | None:

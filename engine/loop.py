@@ -6,6 +6,7 @@ from attrs import evolve
 
 from ..spec.effects import Cancelled, Failure, InvokeChild, Signal
 from ..spec.paths import CALLER, task_path
+from ..spec.program import subgraph_of
 from ..spec.trace import OUT_OF_STEPS, Chunk
 from ..spec.values import Values, visible
 from .checkpoint import (
@@ -175,6 +176,15 @@ class PregelLoop:
         self.pending, self.tasks = {}, []
         self.persistence.put(checkpoint)
 
+    def child_loop(self, name: str, path: str, task_id: str) -> "PregelLoop":
+        """For the subgraph that this task of the node `name` runs."""
+        node = self.graph.nodes[name]
+        subgraph = node.spec and subgraph_of(node.spec)
+        assert node.child and subgraph
+        saved = self.namespace is not None and subgraph.memory != "none"
+        namespace = f"{self.namespace}|{name if subgraph.memory == 'thread' else task_id}" if saved else None
+        return PregelLoop(self.context, node.child, path, namespace)
+
     def _runner(self) -> PregelRunner:
         return PregelRunner(
             self.context,
@@ -187,12 +197,7 @@ class PregelLoop:
         )
 
     def _run_child(self, task: Task, effect: InvokeChild) -> Process[Values]:
-        graph = self.graph.nodes[task.name].child
-        assert graph is not None
-        memory = effect.subgraph.memory
-        saved = self.namespace is not None and memory != "none"
-        namespace = f"{self.namespace}|{task.name if memory == 'thread' else task.id}" if saved else None
-        child = PregelLoop(self.context, graph, task.who.task, namespace)
+        child = self.child_loop(task.name, task.who.task, task.id)
         yield from child.load()
         if child.checkpoint.owner == task.id:
             child.resume([])

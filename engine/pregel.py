@@ -2,10 +2,11 @@
 
 from typing import Any, NamedTuple, cast
 
-from attrs import define
+from attrs import define, evolve
 
 from ..spec.behaviour import run_router
 from ..spec.effects import Failure
+from ..spec.paths import task_path
 from ..spec.program import END, START
 from ..spec.trace import CONFLICT, REFUSED, Actor, Result
 from ..spec.values import Values
@@ -13,6 +14,7 @@ from .checkpoint import COMMANDS, INTERRUPT, Checkpoint, Writes
 from .graph import Graph
 from .host import Process, Stored
 from .loop import PregelLoop
+from .nesting import below, find_run
 from .phases import Context
 from .records import GraphInterrupt, Pending
 from .writes import caller_task
@@ -50,35 +52,59 @@ def invoke(context: Context, graph: Graph, given: Values | Command) -> Process[O
     return (yield from _run(loop))
 
 
-def fork(context: Context, graph: Graph, checkpoint: int, update: Values) -> Process[Output]:
-    loop = _root_loop(context, graph)
-    yield from loop.load(checkpoint)
-    loop.fork(list(update.items()))
-    return (yield from _run(loop))
+def fork(
+    context: Context, graph: Graph, checkpoint: int, update: Values, within: tuple[str, ...]
+) -> Process[Output]:
+    """From a checkpoint of the thread, or of the subgraph that the nodes `within` lead down to."""
+    root = loop = _root_loop(context, graph)
+    inner: list[Stored] = []
+    if within:
+        (top, *inner), _, history = find_run(root, within)
+        inner += [each for each in history if each.checkpoint.id == checkpoint]
+        checkpoint = top.checkpoint.id
+    yield from root.load(checkpoint)
+    root.fork(list(update.items()))
+    # A fork's tasks are new, so each subgraph's checkpoint is copied to where its new task will look.
+    for name, origin in zip(within, inner, strict=True):
+        loop, owner = below(loop, name, loop.checkpoint.id)
+        loop.checkpoint = evolve(origin.checkpoint, owner=owner)
+        loop.put_checkpoint("fork", [])
+        yield from loop.persistence.close()
+    return (yield from _run(root))
 
 
-def get_state(context: Context, graph: Graph, stored: Stored, *, live: bool) -> StateSnapshot:
-    """The `live` state counts in the tasks that have finished; history shows a step as it began."""
-    loop = _planned(context, graph, stored if live else Stored(stored.checkpoint, _commands_only(stored)))
-    questions = context.phases.pending_questions(loop.tasks, loop.pending)
-    waiting = [task.name for task in loop.tasks if not task.done]
-    loop.apply_finished()
-    return StateSnapshot(stored.checkpoint, loop.read(), waiting, questions)
+def get_state(context: Context, graph: Graph, stored: Stored) -> StateSnapshot:
+    """The latest state counts in the tasks that have finished."""
+    return _snapshot(_root_loop(context, graph), stored)
+
+
+def get_history(context: Context, graph: Graph, within: tuple[str, ...]) -> list[StateSnapshot]:
+    """Newest first, each step as it began."""
+    _, loop, history = find_run(_root_loop(context, graph), within)
+    return [_snapshot(loop, Stored(each.checkpoint, _commands_only(each))) for each in history]
 
 
 def update_state(
-    context: Context, graph: Graph, values: Values, as_node: str | None, checkpoint: int | None
+    context: Context,
+    graph: Graph,
+    values: Values,
+    as_node: str | None,
+    checkpoint: int | None,
+    within: tuple[str, ...],
 ) -> Process[None]:
     """Save a checkpoint as if a step had run in which `as_node` alone returned `values`."""
-    stored = yield from context.saver.load("", "", checkpoint)
+    loop = _root_loop(context, graph)
+    if within:
+        _, loop, _ = find_run(loop, within)
+    stored = yield from context.saver.load(loop.scope, loop.namespace or "", checkpoint)
     assert stored is not None
     if as_node == END:
-        loop = _planned(context, graph, stored)
+        _plan(loop, stored)
         loop.apply(loop.tasks)
     else:
         # The open step is abandoned, and with it whatever was recorded in it.
-        loop = _planned(context, graph, Stored(stored.checkpoint, {}))
-        writes = yield from _writes_as(context, graph, stored.checkpoint, values, as_node)
+        _plan(loop, Stored(stored.checkpoint, {}))
+        writes = yield from _writes_as(loop, values, as_node)
         loop.apply([caller_task(writes, triggers=(INTERRUPT,))])
     # Triggers that were not used up still count, though this update did not touch them.
     loop.checkpoint.updated_channels = None
@@ -90,12 +116,18 @@ def _root_loop(context: Context, graph: Graph) -> PregelLoop:
     return PregelLoop(context, graph, "", None if context.scenario.saver == "none" else "")
 
 
-def _planned(context: Context, graph: Graph, stored: Stored) -> PregelLoop:
-    loop = _root_loop(context, graph)
+def _plan(loop: PregelLoop, stored: Stored) -> None:
     loop.open(stored)
     loop.apply_commands()
     loop.plan()
-    return loop
+
+
+def _snapshot(loop: PregelLoop, stored: Stored) -> StateSnapshot:
+    _plan(loop, stored)
+    questions = loop.context.phases.pending_questions(loop.tasks, loop.pending)
+    waiting = [task.name for task in loop.tasks if not task.done]
+    loop.apply_finished()
+    return StateSnapshot(stored.checkpoint, loop.read(), waiting, questions)
 
 
 def _run(loop: PregelLoop) -> Process[Output]:
@@ -106,7 +138,8 @@ def _run(loop: PregelLoop) -> Process[Output]:
 
 
 def _address(loop: PregelLoop, answer: Any) -> dict[str, Any]:
-    view = _planned(loop.context, loop.graph, Stored(loop.checkpoint, loop.pending))
+    view = _root_loop(loop.context, loop.graph)
+    _plan(view, Stored(loop.checkpoint, loop.pending))
     questions = loop.context.phases.pending_questions(view.tasks, view.pending)
     if len(questions) > 1:
         raise Failure(REFUSED)
@@ -117,9 +150,8 @@ def _commands_only(stored: Stored) -> dict[str, Writes]:
     return {task: writes for task, writes in stored.pending.items() if task == COMMANDS}
 
 
-def _writes_as(
-    context: Context, graph: Graph, checkpoint: Checkpoint, values: Values, as_node: str | None
-) -> Process[Writes]:
+def _writes_as(loop: PregelLoop, values: Values, as_node: str | None) -> Process[Writes]:
+    context, graph, checkpoint = loop.context, loop.graph, loop.checkpoint
     if as_node is None:
         if len(checkpoint.last_pulled) > 1:
             raise Failure(CONFLICT)
@@ -128,7 +160,7 @@ def _writes_as(
     writes = [*values.items(), *node.edges]
     if node.spec and node.spec.router:
         view = context.phases.local_read(graph, checkpoint, writes, context.profile)
-        who = Actor(as_node, checkpoint.id, checkpoint.step + 1)
+        who = Actor(task_path(loop.scope, as_node), checkpoint.id, checkpoint.step + 1)
         routing = cast(
             Process[Result], run_router(node.spec.router, graph.kinds, who, view, context.host.log)
         )

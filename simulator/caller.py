@@ -4,9 +4,13 @@ from typing import Any
 
 from attrs import evolve
 
+from ..spec.paths import is_within
+from ..spec.program import kinds_at
 from ..spec.scenario import Answer, Evict, Fork, Invoke, Op, ReadHistory, Resume, Scenario, Update
 from ..spec.trace import (
+    CONFLICT,
     FAULT_ERRORS,
+    PLANNED,
     Evicted,
     HistoryRead,
     Question,
@@ -43,11 +47,12 @@ class _Caller:
         self.scenario = scenario
         self.driver = driver
         self.stage = driver.stage
-        self.kinds = scenario.program.kinds()
         self.state = Snapshot()
         self.returned = Returned("returned")
         self.questions: list[Question] = []
         self.last_replies: tuple[Reply, ...] = ()
+        # An update in a subgraph drops its step's questions, though the graph above goes on showing them.
+        self.dropped: set[Question] = set()
 
     def play(self) -> None:
         script = self.scenario.script
@@ -90,6 +95,9 @@ class _Caller:
 
     def _call(self, request: Request, *, recovery: bool = False) -> None:
         self.returned = self.driver.call(request, recovery=recovery)
+        if request.within and request.kind == "update" and self.returned.error not in (CONFLICT, PLANNED):
+            scope = "|".join(request.within)
+            self.dropped.update(each for each in self.state.questions if is_within(each.text, scope))
         if self.scenario.saver == "none" or self.returned.outcome == "hung":
             return
         self.state = self.driver.session.state()
@@ -99,6 +107,9 @@ class _Caller:
         self.stage.log(StateRead(self.state))
         reported = self.returned.questions
         self.questions = sorted(self.state.questions if reported is None else reported)
+        if self.dropped:
+            self.dropped.difference_update(reported or ())
+            self.questions = [each for each in self.questions if each not in self.dropped]
 
     def _resolve(self, op: Op) -> Request | None:
         """The call that this op comes to, given the state of the thread; None if it makes none."""
@@ -117,20 +128,22 @@ class _Caller:
             case Answer():
                 return self._answer(op)
             case Update():
-                checkpoint = self._look_back(op.back) if op.back else None
-                return Request(
-                    "update", self._values(op.keys, "edit"), checkpoint=checkpoint, as_node=op.as_node
-                )
+                return self._update(op)
             case Fork():
-                checkpoint = self._look_back(op.back)
-                return (
-                    None
-                    if checkpoint is None
-                    else Request("fork", self._values(op.update, "update"), checkpoint=checkpoint)
-                )
+                if (checkpoint := self._look_back(op.back, op.within)) is None:
+                    return None
+                values = self._values(op.update, "update")
+                return Request("fork", values, checkpoint=checkpoint, within=op.within)
             case ReadHistory():
                 self._look_back(0)
                 return None
+
+    def _update(self, op: Update) -> Request | None:
+        checkpoint = self._look_back(op.back, op.within) if op.back or op.within else None
+        if op.within and checkpoint is None:
+            return None
+        values = self._values(op.keys, "edit", op.within)
+        return Request("update", values, checkpoint=checkpoint, as_node=op.as_node, within=op.within)
 
     def _answer(self, op: Answer) -> Request:
         request = Request("resume", self._values(op.update, "update"), op.goto)
@@ -154,12 +167,13 @@ class _Caller:
         text = f"answer{self.stage.op}.{rank}"
         return {"text": text, "false": False, "zero": 0, "object": {"answer": text}}[op.form]
 
-    def _values(self, keys: tuple[str, ...], word: str) -> Values:
-        return {key: shaped(self.kinds[key], f"{word}{self.stage.op}") for key in keys}
+    def _values(self, keys: tuple[str, ...], word: str, within: tuple[str, ...] = ()) -> Values:
+        kinds = kinds_at(self.scenario.program, within) if keys else {}
+        return {key: shaped(kinds[key], f"{word}{self.stage.op}") for key in keys}
 
-    def _look_back(self, back: int) -> int | None:
-        history = self.driver.session.history()
-        self.stage.log(HistoryRead(self.stage.op, history))
+    def _look_back(self, back: int, within: tuple[str, ...] = ()) -> int | None:
+        history = self.driver.session.history(within)
+        self.stage.log(HistoryRead(self.stage.op, history, within))
         # Releases differ on whether a replay saves a checkpoint of its own, so those are not counted.
         steps = [snapshot for snapshot in history if snapshot.source in ("input", "loop", "update")]
         return steps[min(back, len(steps) - 1)].checkpoint if steps else None

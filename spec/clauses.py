@@ -281,7 +281,8 @@ SECTIONS: dict[str, tuple[Clause, ...]] = {
         Clause(
             "forks-isolated",
             "MUST",
-            "A fork starts from the values of its checkpoint, and sees nothing that ran after it.",
+            "A fork starts from the values of its checkpoint, and sees nothing that ran after it. One from a "
+            "subgraph's checkpoint goes on from there inside the subgraph.",
             "Time travel is for trying another path from the same place.",
         ),
     ),

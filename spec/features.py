@@ -76,6 +76,8 @@ FEATURES: dict[str, str] = {
     "update-state": "update_state",
     "close-step": "update_state as END",
     "time-travel": "a fork from a stored checkpoint",
+    "within-subgraph": "a fork or an update inside a subgraph",
+    "null-checkpoint-id": "a checkpoint id of None",
     "history": "a read of the history",
     "evict": "a cache eviction",
     # How it is run.
@@ -124,6 +126,7 @@ def features_of(scenario: Scenario, moves: Iterable[Move] = ()) -> frozenset[str
             ("saver", scenario.saver != "none"),
             ("slow-saver", scenario.saver == "slow"),
             ("max-concurrency", scenario.max_concurrency),
+            ("null-checkpoint-id", scenario.null_checkpoint_id),
         )
     )
     return frozenset(used.intersection(FEATURES))
@@ -200,6 +203,7 @@ def _of_op(op: Op, place: int) -> Iterator[str]:
     yield from _those(
         ("new-input", place and isinstance(op, Invoke)),
         ("time-travel", isinstance(op, Fork)),
+        ("within-subgraph", isinstance(op, Update | Fork) and op.within),
         ("history", isinstance(op, ReadHistory)),
         ("evict", isinstance(op, Evict)),
     )

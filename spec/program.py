@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from attrs import frozen
@@ -197,6 +197,22 @@ def subgraph_of(node: Node) -> Subgraph | None:
         if isinstance(action, Subgraph):
             return action
     return None
+
+
+def program_at(program: Program, nodes: Iterable[str]) -> Program | None:
+    """The subgraph of the last of these nodes, each of which is in the subgraph of the one before."""
+    for name in nodes:
+        child = next((subgraph_of(node) for node in program.nodes if node.name == name), None)
+        if child is None:
+            return None
+        program = child.program
+    return program
+
+
+def kinds_at(program: Program, nodes: Iterable[str]) -> dict[str, KeyKind]:
+    found = program_at(program, nodes)
+    assert found is not None
+    return found.kinds()
 
 
 def programs_in(program: Program) -> Iterator[Program]:

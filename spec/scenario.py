@@ -50,6 +50,8 @@ class Update:
     as_node: str | None = None
     keys: tuple[str, ...] = ()
     back: int = 0
+    # The nodes down to a subgraph. The op is then on the checkpoints of its newest run, and in its names.
+    within: tuple[str, ...] = ()
 
 
 @frozen
@@ -58,6 +60,8 @@ class Fork:
 
     back: int = 0
     update: tuple[str, ...] = ()
+    # As for `Update`. Each graph above forks too, from the checkpoint that the subgraph ran under.
+    within: tuple[str, ...] = ()
 
 
 @frozen
@@ -115,3 +119,5 @@ class Scenario:
     finishes: bool = True
     # What a run without faults is compared with. A run with faults has the recovery twin, or none.
     twin: Twin = "order"
+    # A call that names no checkpoint says so with an id of None, as a server does, not by leaving it out.
+    null_checkpoint_id: bool = False

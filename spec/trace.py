@@ -79,6 +79,8 @@ class Request:
     bare: bool = False
     checkpoint: int | None = None
     as_node: str | None = None
+    # The subgraph that `checkpoint` belongs to, as the nodes down to it.
+    within: tuple[str, ...] = ()
 
 
 @frozen
@@ -200,6 +202,7 @@ class HistoryRead:
     op: int
     # Newest first.
     snapshots: tuple[Snapshot, ...]
+    within: tuple[str, ...] = ()
 
 
 @define

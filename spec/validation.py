@@ -25,6 +25,7 @@ from .program import (
     Subgraph,
     actions_of,
     count_nodes,
+    program_at,
     programs_in,
     subgraph_of,
 )
@@ -296,6 +297,11 @@ def _validate_child(child: Subgraph, parent: Program, sent_to: bool, depth: int,
 
 
 def _validate_op(op: Op, program: Program, where: str) -> None:
+    if isinstance(op, Update | Fork) and op.within:
+        child = program_at(program, op.within)
+        _require(child is not None, where, "within must name nodes that each run a subgraph")
+        _require(not (isinstance(op, Fork) and op.update), where, "a fork in a subgraph takes no update")
+        program = child or program
     writable = [key.name for key in program.keys if key.kind != "barrier"]
     names = [node.name for node in program.nodes]
     if isinstance(op, Invoke | Update):

@@ -43,6 +43,8 @@ class CallPrinter:
 
     def print_calls(self, build: str, observation: Observation) -> list[str]:
         config: dict[str, Any] = {"configurable": {"thread_id": "1"}}
+        if self.scenario.null_checkpoint_id:
+            config["configurable"]["checkpoint_id"] = None
         config["recursion_limit"] = self.scenario.recursion_limit
         # A real pool is sized by the machine, and a task that it holds back never reaches its gate.
         wide = self.dialect is BLOCKING and self.order.widest >= _FEWEST_WORKERS - 1
@@ -61,7 +63,7 @@ class CallPrinter:
             unreadable = (state := self.episodes[-1].state) and state.error
             read = self._method("get_state", Code("config"))
             lines.append(f"state = {self._guarded(read) if unreadable else self.dialect.wait + read}")
-        return lines + [f"history = {self._history()}"] * ("history" in used)
+        return lines + [f"history = {self._history(observation.within)}"] * ("history" in used)
 
     def _evicts(self, episode: Episode) -> bool:
         return bool(episode.all(Evicted)) and self.rigging.cached
@@ -73,7 +75,12 @@ class CallPrinter:
         state = self._method("get_state", Code("config"))
         return state if self.dialect is BLOCKING else f"(await {state})"
 
-    def _history(self, condition: str = "") -> str:
+    def _history(self, within: tuple[str, ...], condition: str = "") -> str:
+        if within:
+            listed = call(
+                f"{self.dialect.wait}{self.dialect.a}history_within", Code("graph"), Code("config"), *within
+            )
+            return f"[s for s in {listed}{condition}]" if condition else listed
         loop = "for" if self.dialect is BLOCKING else "async for"
         return f"[s {loop} s in {self._method('get_state_history', Code('config'))}{condition}]"
 
@@ -182,7 +189,7 @@ class CallPrinter:
             return [f"latest = {self._state()}"], Code("config | latest.config")
         history = [read for each in self.episodes[: episode.number] for read in each.all(HistoryRead)][-1]
         steps = [each.checkpoint for each in history.snapshots if each.source in STEP_SOURCES]
-        listed = self._history(f' if s.metadata.get("source") in {literal(STEP_SOURCES)}')
+        listed = self._history(history.within, f' if s.metadata.get("source") in {literal(STEP_SOURCES)}')
         return [f"past = {listed}[{steps.index(request.checkpoint)}]"], Code("config | past.config")
 
     def _note_ids(self, episode: Episode) -> list[str]:

@@ -3,20 +3,24 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from .refusal import CannotExport
 
 
 def confirm(script: str) -> None:
-    # -P keeps modules in the working folder from being imported in place of LangGraph's.
-    run = subprocess.run(
-        [sys.executable, "-P", "-X", "utf8", "-"],
-        input=script,
-        capture_output=True,
-        encoding="utf-8",
-        # A check that the user did not ask for must not upload traces.
-        env=os.environ | {"LANGSMITH_TRACING_V2": "false"},
-    )
+    # Some releases find a node's subgraph by reading its source, so it has to be in a file.
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "script.py")
+        file.write_text(script, encoding="utf-8")
+        run = subprocess.run(
+            [sys.executable, "-X", "utf8", file],
+            capture_output=True,
+            encoding="utf-8",
+            # A check that the user did not ask for must not upload traces.
+            env=os.environ | {"LANGSMITH_TRACING_V2": "false"},
+        )
     if run.returncode == 0:
         raise CannotExport(
             "without the simulator LangGraph did as expected. The finding may need a timing inside "

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, cast
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ...conformance.violation import Violation
 from ...spec.paths import HANDLER
@@ -59,6 +59,8 @@ class Observation:
     expression: str
     expected: Any
     probe: Probe | None = None
+    # The subgraph that `history` is of.
+    within: tuple[str, ...] = ()
 
 
 class Observer:
@@ -77,7 +79,11 @@ class Observer:
             self._from_difference(good) if good else (),
         ):
             for observation in found:
-                return observation
+                return (
+                    evolve(observation, within=self.event.within)
+                    if isinstance(self.event, HistoryRead)
+                    else observation
+                )
         raise TooPlain("nothing that a program can see of this call differs from the good run")
 
     def compare_with_twin(self) -> Observation:

@@ -239,7 +239,8 @@ class _Teller:
             facts[f"step {each.step}{fork}"] = wording.snapshot_text(each)
             branches[each.step] += 1
         told = [f"step {each.step} {literal(each.values)}" for each in event.snapshots]
-        return self._add("history", at, "history", wording.listed(told) or "empty", facts)
+        subject = f"history in {'|'.join(event.within)}" if event.within else "history"
+        return self._add("history", at, subject, wording.listed(told) or "empty", facts)
 
     def _shown(self, snapshot: Snapshot) -> dict[str, Any]:
         self.steps[snapshot.checkpoint] = snapshot.step

@@ -121,7 +121,8 @@ def call_text(request: Request, scenario: Scenario, steps: Mapping[int | None, i
     """`steps` gives each checkpoint's step, which unlike its id means the same on every engine."""
     at: list[str] = []
     if request.checkpoint is not None:
-        at = [f"checkpoint_id=<step {steps.get(request.checkpoint, '?')}>"]
+        owner = f" of the subgraph in {'|'.join(request.within)}" if request.within else ""
+        at = [f"checkpoint_id=<step {steps.get(request.checkpoint, '?')}{owner}>"]
     if request.kind == "update":
         node = "END" if request.as_node == END else repr(request.as_node)
         as_node = [f"as_node={node}"] if request.as_node else []

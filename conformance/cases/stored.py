@@ -1,11 +1,12 @@
 """Cases for the section "Stored state"."""
 
-from ...spec.program import Ask
-from ...spec.scenario import Answer, Fork, Invoke, ReadHistory
+from ...spec.program import Ask, Subgraph
+from ...spec.scenario import Answer, Fork, Invoke, ReadHistory, Update
 from .expectation import Directed, Expected
 from .notation import graph, node, route, thread
 
 _CHAIN = graph("a", node("a", to="b"), node("b", to="c"), node("c"))
+_NESTED = graph("p", node("p", Subgraph(_CHAIN)))
 _HISTORY = [{"log": "a"}, {"log": "a b"}, {"log": "a b c"}]
 
 CASES = (
@@ -59,5 +60,17 @@ CASES = (
         "a fork sees nothing that came after its checkpoint",
         thread(_CHAIN, Fork(back=2)),
         (Expected(history=_HISTORY), Expected(ran="b c", read={"b": {"log": "a"}}, state={"log": "a b c"})),
+    ),
+    Directed(
+        "forks-isolated",
+        "a fork in a subgraph goes on from the subgraph's checkpoint",
+        thread(_NESTED, Fork(back=1, within=("p",))),
+        (Expected(ran="p p|a p|b p|c"), Expected(ran="p p|c", read={"p|c": {"log": "input a b"}})),
+    ),
+    Directed(
+        "forks-isolated",
+        "a fork from an update in a subgraph reads that update",
+        thread(_NESTED, Update("b", ("log",), back=2, within=("p",)), Fork(within=("p",))),
+        (Expected(), Expected(), Expected(ran="p p|c", read={"p|c": {"log": "input a edit1"}})),
     ),
 )

@@ -64,8 +64,7 @@ class _Saver:
         return Ruling(verdict, min(until, judged_until(verdict)), excused)
 
     def rule_seed(self, seed: int) -> Ruling:
-        plan = plan_seed(self.over_memory, seed)
-        return self.rule(plan.scenario, plan.scheduler)
+        return self.rule(*plan_seed(self.over_memory, seed))
 
     def _blame(self, verdict: Verdict, good: Verdict, until: int) -> Violation | None:
         """The runs part before `until`. What the memory saver's run broke by then is the engine's fault."""

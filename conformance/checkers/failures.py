@@ -2,9 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import count
 
+from ...spec.paths import task_path
 from ...spec.program import Call as CallAction
-from ...spec.program import Retry, actions_of
+from ...spec.program import Retry
 from ...spec.trace import RETRYABLE_ERRORS
 from ..merging import States
 from ..record import Attempt, Call, Record
@@ -130,16 +132,33 @@ def _check_siblings_stop(record: Record, attempt: Attempt) -> Iterator[Violation
         ran_on = other.outcome == "returned" and bisect_right(wakeups, other.until) > bisect_right(
             wakeups, attempt.until
         )
-        # Work that was still queued may be cancelled on threads too, and with it the task that waits for it.
-        stopped = other.outcome == "stopped" and not any(
-            isinstance(each, CallAction) for each in actions_of(other.task.node)
-        )
+        stopped = not cancels and other.outcome == "stopped" and not _waits_for_queued_call(record, other)
         if (ran_on and not other.task.node.sync) if cancels else stopped:
             wanted, got = ("cancelled", "awaited") if cancels else ("awaited", "cancelled")
             message = f"{other.task.path} was {got} when {attempt.task.path} failed."
             yield Violation(
                 "failure-stops-step", f"sibling {got}", other.until, message, wanted, got, other.task.path
             )
+
+
+def _waits_for_queued_call(record: Record, attempt: Attempt) -> bool:
+    """Work that has not begun may be cancelled on threads too, and with it the task that waits for it."""
+    beside = {task.path: task for task in record.tasks if task.step is attempt.task.step}
+    own = {each.task: each for each in attempt.call.attempts if each.parent is attempt}
+    for work in attempt.task.definitions():
+        index = count()
+        for call in (action for action in work.does if isinstance(action, CallAction)):
+            tasks = [
+                beside.get(task_path(attempt.task.path, each.name, next(index))) for each in call.functions
+            ]
+            if any(task is None or not (task in own or task.saved_at) for task in tasks):
+                return True
+            unfinished = [own[task] for task in tasks if task in own and own[task].outcome != "returned"]
+            if any(each.outcome == "stopped" and _waits_for_queued_call(record, each) for each in unfinished):
+                return True
+            if unfinished:
+                break
+    return False
 
 
 def _check_siblings_finish(call: Call) -> Iterator[Violation]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from ...spec.paths import is_within
+from ...spec.program import kinds_at
 from ...spec.trace import Snapshot
 from ...spec.values import Values, lasting
 from ..merging import States, merge, modelled
-from ..record import Record, Step
+from ..record import Attempt, Call, Record, Step
 from ..violation import Violation
 
 
@@ -30,11 +32,11 @@ def _has_handlers(record: Record) -> bool:
 
 
 def _check_histories(record: Record, states: States) -> Iterator[Violation]:
-    kinds = record.scenario.program.kinds()
-    steps = {step.checkpoint: step for step in record.steps if not step.scope and not step.partial}
+    steps = {step.checkpoint: step for step in record.steps if not step.partial}
     closed_at = {step.previous: step.at for step in reversed(record.steps)}
     earlier: dict[int | None, tuple[int, Values]] = {}
     for at, history in record.histories:
+        kinds = kinds_at(record.scenario.program, history.within)
         for snapshot in history.snapshots:
             checkpoint, values = snapshot.checkpoint, modelled(kinds, snapshot.values)
             if checkpoint is None:
@@ -66,23 +68,38 @@ def _check_next(step: Step, snapshot: Snapshot, at: int) -> Iterator[Violation]:
 
 
 def _check_forks(record: Record) -> Iterator[Violation]:
-    kinds = record.scenario.program.kinds()
     for call in record.calls:
-        if call.request.kind != "fork" or not call.attempts:
-            continue
-        history = [history for at, history in record.histories if at < call.at][-1]
-        origin = next(each for each in history.snapshots if each.checkpoint == call.request.checkpoint)
-        first = call.attempts[0]
-        task = first.task
-        # START runs first from an input, and the reference judges how one Command adds to another.
-        adds_to_command = call.request.values and origin.checkpoint in record.commands
-        if (
-            task.is_pulled
-            and origin.source != "input"
-            and not (task.step.level.hides_tasks or adds_to_command)
-        ):
-            expected = merge(kinds, modelled(kinds, origin.values), [call.request.values], is_step=False)
-            read = modelled(kinds, first.read)
-            if read != expected:
-                message = f"In a fork, {task.path} did not read the values of the checkpoint it forked from."
-                yield Violation("forks-isolated", "wrong read", first.at, message, expected, read, task.path)
+        if call.request.kind == "fork" and (first := _first_in_fork(call)):
+            history = [history for at, history in record.histories if at < call.at][-1]
+            origin = next(each for each in history.snapshots if each.checkpoint == call.request.checkpoint)
+            # START runs first from an input, and the reference judges how one Command adds to another.
+            adds_to_command = call.request.values and origin.checkpoint in record.commands
+            if origin.source != "input" and not (first.task.step.level.hides_tasks or adds_to_command):
+                yield from _check_fork(origin, first)
+
+
+def _first_in_fork(call: Call) -> Attempt | None:
+    """In the graph that was forked, unless the graphs above it had moved on to another step by then."""
+    scope, opening = "|".join(call.request.within), dict[str, Step]()
+    for attempt in call.attempts:
+        step = attempt.task.step
+        if step.scope == scope:
+            return attempt
+        moved_on = opening.setdefault(step.scope, step) is not step or step.level.hides_tasks
+        if moved_on and is_within(scope, step.scope):
+            return None
+    return None
+
+
+def _check_fork(origin: Snapshot, first: Attempt) -> Iterator[Violation]:
+    task, kinds = first.task, first.task.step.level.kinds
+    if task.step.scope and task.node.name not in origin.next:
+        message = (
+            f"In a fork, {task.path} ran, though it does not follow the checkpoint that was forked from."
+        )
+        yield Violation("forks-isolated", "wrong task", first.at, message, "no run", "a run", task.path)
+    elif task.is_pulled:
+        expected = merge(kinds, modelled(kinds, origin.values), [first.call.request.values], is_step=False)
+        if (read := modelled(kinds, first.read)) != expected:
+            message = f"In a fork, {task.path} did not read the values of the checkpoint it forked from."
+            yield Violation("forks-isolated", "wrong read", first.at, message, expected, read, task.path)

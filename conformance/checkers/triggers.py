@@ -63,7 +63,9 @@ def _had_goto(record: Record, step: Step) -> bool:
 def _is_first_run(record: Record, step: Step) -> bool:
     """Whether nothing but START can have come before step 1."""
     later = [call.request for call in record.calls[1 : step.call.number + 1]]
-    return bool(step.scope) or all(request.kind == "resume" and not request.goto for request in later)
+    if step.scope:
+        return not any(request.within for request in later)
+    return all(request.kind == "resume" and not request.goto for request in later)
 
 
 def _index_joins(level: Level) -> dict[str, list[int]]:

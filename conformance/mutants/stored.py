@@ -143,10 +143,19 @@ class ForkReadsNewestLists(Store):
         return Stored(_with_lists_of(stored.checkpoint, latest.checkpoint), stored.pending)
 
 
+@mutant("forks-isolated", "wrong task", saver)
+class ForkRestartsItsSubgraph(Store):
+    """A fork gives a subgraph's task a new id, under which the subgraph finds none of its checkpoints."""
+
+    def put(self, scope: str, namespace: str, checkpoint: Checkpoint) -> Process[None]:
+        if not (scope and checkpoint.source == "fork"):
+            yield from super().put(scope, namespace, checkpoint)
+
+
 @mutant("stored-matches-live", "history's next", front)
 class HistoryHidesFinishedTasks(Front):
     """The history leaves finished tasks out of `next`, as only the latest state should."""
 
-    def history(self) -> tuple[Snapshot, ...]:
-        history = self.engine.history()
+    def history(self, within: tuple[str, ...] = ()) -> tuple[Snapshot, ...]:
+        history = self.engine.history(within)
         return (*history[:1], *(evolve(each, next=()) for each in history[1:]))

@@ -11,7 +11,7 @@ from .scripts import OPTIONAL_OPS, generate_script
 from .swarm import choose_features
 
 # Raise this whenever a seed comes to mean another scenario or schedule.
-GENERATOR_VERSION = 1
+GENERATOR_VERSION = 2
 
 _DURABILITIES: tuple[Durability, ...] = ("sync", "exit")
 _FAULTS: tuple[Fault, ...] = get_args(Fault)
@@ -83,6 +83,7 @@ def scenario_with(choices: Choices, on: frozenset[str], program: Program | None 
         recursion_limit=choices.between(1, 6) if "tight-limit" in on else max(25, 2 * longest),
         recovers="no-recovery" not in on,
         twin=twin,
+        null_checkpoint_id=saved and "null-checkpoint-id" in on,
     )
 
 

@@ -1,6 +1,6 @@
 """What a generated caller does to its thread."""
 
-from ...spec.program import END, ONE_WRITE_KINDS, Program
+from ...spec.program import END, ONE_WRITE_KINDS, Program, subgraph_of
 from ...spec.scenario import Answer, Evict, Fork, Invoke, Op, ReadHistory, Resume, Update
 from ..choices import Choices
 
@@ -28,7 +28,10 @@ def generate_script(
             case "update-state":
                 script.append(_update(choices, on, program))
             case "time-travel":
-                script.append(Fork(choices.below(4), _command(choices, on, program)[0]))
+                within, _ = _level(choices, on, program)
+                script.append(
+                    Fork(choices.below(4), () if within else _command(choices, on, program)[0], within)
+                )
             case "history":
                 script.append(ReadHistory())
             case "evict":
@@ -77,8 +80,22 @@ def _answer(choices: Choices, on: frozenset[str], program: Program) -> Answer:
 
 
 def _update(choices: Choices, on: frozenset[str], program: Program) -> Update:
+    within, program = _level(choices, on, program)
     back = choices.below(3) if "time-travel" in on else 0
     if "close-step" in on and choices.chance(0.4):
-        return Update(END, (), back)
+        return Update(END, (), back, within)
     as_node = choices.pick(program.nodes).name if choices.chance(0.75) else None
-    return Update(as_node, _keys(choices, program, 0.6), back)
+    return Update(as_node, _keys(choices, program, 0.6), back, within)
+
+
+def _level(choices: Choices, on: frozenset[str], program: Program) -> tuple[tuple[str, ...], Program]:
+    """The graph that an update or a fork is made in, and the nodes down to it."""
+    within: tuple[str, ...] = ()
+    while "within-subgraph" in on and choices.chance(0.8):
+        children = [(node.name, subgraph_of(node)) for node in program.nodes]
+        stored = [(name, child.program) for name, child in children if child and child.memory != "none"]
+        if not stored:
+            break
+        name, program = choices.pick(stored)
+        within += (name,)
+    return within, program

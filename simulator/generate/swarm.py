@@ -11,6 +11,7 @@ STYLES = ("odd-names", "conflicts", "tight-limit", "no-saver", "no-recovery")
 
 # A feature that is on brings in one of these, without which it would change nothing.
 _BUILDS_ON: dict[str, tuple[str, ...]] = {
+    "within-subgraph": ("update-state", "time-travel"),
     **dict.fromkeys(
         ("bare-answer", "partial-answer", "repeated-answer", "falsy-answer", "checkpoint-id"), ("ask",)
     ),
@@ -35,6 +36,7 @@ _WEIGHTS = {
     **dict.fromkeys(("saver", "retry-list"), 0),
     **dict.fromkeys(("no-saver", "entrypoint", "no-memory", "stall"), 0.1),
     **dict.fromkeys(("pregel", "shared-subgraph", "thread-memory", "to-parent", "subgraph"), 0.15),
+    **dict.fromkeys(("within-subgraph", "null-checkpoint-id"), 0.15),
     **dict.fromkeys(("step-timeout", "node-timeout", "send-state", "evict", "close-step"), 0.2),
     **dict.fromkeys(("tight-limit", "conflicts", "emit", "stream-subgraphs", "sleep", "cache"), 0.3),
     **dict.fromkeys(("untracked", "no-recovery", "interrupt-after", "command-goto"), 0.4),
@@ -66,6 +68,8 @@ def choose_features(choices: Choices, supported: frozenset[str]) -> frozenset[st
     for feature, bases in _BUILDS_ON.items():
         if feature in on and on.isdisjoint(bases):
             on.add(choices.pick(bases))
+    if "within-subgraph" in on:
+        on.add("subgraph")
     if "retry" in on:
         on.add("retry-list")
     if not on.isdisjoint(_BUILDS_ON["stall"]):

@@ -10,7 +10,16 @@ from ...spec.schedule import Case, Label
 from .moves import relabel
 from .trees import edit_one, replaced, toward_defaults
 
-_OPTIONS = ("streams", "max_concurrency", "saver", "durability", "twin", "recursion_limit", "recovers")
+_OPTIONS = (
+    "streams",
+    "max_concurrency",
+    "saver",
+    "durability",
+    "twin",
+    "recursion_limit",
+    "recovers",
+    "null_checkpoint_id",
+)
 _PLAIN_STREAMS: tuple[StreamMode, ...] = ("updates", "values", "custom")
 
 

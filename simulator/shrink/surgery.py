@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import evolve
 
-from ...spec.program import END, Handler, Join, Node, Program, Route, Subgraph, subgraph_of
+from ...spec.program import END, Handler, Join, Node, Program, Route, Subgraph, program_at, subgraph_of
 from ...spec.scenario import Answer, Fork, Invoke, Resume, Update
 from ...spec.schedule import Case
 from ...spec.validation import routes_of
@@ -16,13 +16,18 @@ Rename = Callable[[tuple[str, ...]], tuple[str, ...]]
 
 def with_program(case: Case, program: Program) -> Case:
     """The script loses whatever names the program no longer has."""
-    nodes, keys = {END, *(node.name for node in program.nodes)}, program.kinds()
 
     def mend(op: Any) -> Any:
+        level = program
+        if isinstance(op, Update | Fork):
+            # A subgraph that has been hoisted is one node nearer the top.
+            while (level := program_at(program, op.within)) is None:
+                op = evolve(op, within=op.within[1:])
+        nodes, keys = {END, *(node.name for node in level.nodes)}, level.kinds()
         if isinstance(op, Invoke | Update):
             op = evolve(op, keys=tuple(key for key in op.keys if key in keys))
         if isinstance(op, Update) and op.as_node is not None and op.as_node not in nodes:
-            return evolve(op, as_node=program.nodes[0].name) if program.nodes else op
+            return evolve(op, as_node=level.nodes[0].name) if level.nodes else op
         if isinstance(op, Resume | Answer):
             update = tuple(key for key in op.update if key in keys)
             return evolve(op, update=update, goto=tuple(name for name in op.goto if name in nodes))

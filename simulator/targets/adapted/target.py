@@ -108,7 +108,7 @@ class _Session:
     def state(self) -> Snapshot:
         return next(iter(self.history()), Snapshot())
 
-    def history(self) -> tuple[Snapshot, ...]:
+    def history(self, within: tuple[str, ...] = ()) -> tuple[Snapshot, ...]:
         return tuple(reversed(self.store.snapshots))
 
     def evict(self) -> None:

@@ -42,6 +42,7 @@ class _Builder:
         self.parent_kinds = parent_kinds
         self.name = name
         self.threads = threads
+        self.children: dict[str, Any] = {}
 
     def build(self, checkpointer: bool | None) -> Any:
         match self.program.style:
@@ -53,6 +54,9 @@ class _Builder:
                 graph = self._entrypoint()
         if self.program.step_timeout:
             graph.step_timeout = STEP_TIMEOUT
+        # LangGraph finds a node's subgraph in its source, which ours does not name.
+        for name, child in self.children.items():
+            graph.nodes[name].subgraphs = [child]
         return graph
 
     def _state_graph(self, checkpointer: bool | None) -> Any:
@@ -129,6 +133,8 @@ class _Builder:
         if subgraph := subgraph_of(node):
             child = _Builder(subgraph.program, self.kinds, name, self.threads)
             body.child = child.build(_CHECKPOINTERS[subgraph.memory])
+            if subgraph.memory != "none":
+                self.children[node.name] = body.child
         self._add_functions(body, node.does, name)
         return body
 

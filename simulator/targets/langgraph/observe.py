@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ....spec.paths import HANDLER
+from ....spec.program import kinds_at
 from ....spec.scenario import Scenario
 from ....spec.trace import Chunk, Question, Returned, Snapshot
 from ....spec.values import Values, visible
@@ -57,14 +58,14 @@ class Observer:
                     single = self.program.style == "entrypoint"
                     log(Chunk("updates", self._values(update) if single else from_update(update), name))
 
-    def snapshot(self, state: Any) -> Snapshot:
+    def snapshot(self, state: Any, within: tuple[str, ...]) -> Snapshot:
         if state.metadata is None:
             return Snapshot()
         return Snapshot(
             self._checkpoint(state.config),
             state.metadata["step"],
             state.metadata.get("source", ""),
-            self._values(state.values),
+            visible(kinds_at(self.program, within), state.values) if within else self._values(state.values),
             tuple(sorted(state.next)),
             self._questions(state.interrupts),
         )

@@ -1,7 +1,7 @@
 """One thread of one LangGraph graph, in a virtual world."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from langgraph.cache.memory import InMemoryCache  # pyright: ignore[reportMissingTypeStubs]
@@ -34,6 +34,8 @@ class LangGraphSession:
         self.running: Any = None
         self.cancelled = False
         self.control: Any = None
+        # How the last listing named each checkpoint. That of a subgraph takes more than its id.
+        self.listed: dict[object, dict[str, Any]] = {}
 
     def call(self, request: Request) -> None:
         self.cancelled = False
@@ -74,16 +76,16 @@ class LangGraphSession:
         self.saver.fenced = False
 
     def state(self) -> Snapshot:
-        return self._read(history=False)[0]
+        return self._read(self._latest, ())[0]
 
-    def history(self) -> tuple[Snapshot, ...]:
-        return self._read(history=True)
+    def history(self, within: tuple[str, ...] = ()) -> tuple[Snapshot, ...]:
+        return self._read(lambda: self._find_run(within), within)
 
     def evict(self) -> None:
         self.graph.cache.clear()
 
     def _serve(self, request: Request) -> None:
-        graph, config = self.graph, self._config(request.checkpoint)
+        graph, config = self.graph, self._config(request)
         try:
             if request.kind == "update":
                 graph.update_state(config, request.values or None, request.as_node)
@@ -101,7 +103,7 @@ class LangGraphSession:
         self.stage.end_call(returned)
 
     async def _aserve(self, request: Request) -> None:
-        graph, config = self.graph, self._config(request.checkpoint)
+        graph, config = self.graph, self._config(request)
         try:
             if request.kind == "update":
                 await graph.aupdate_state(config, request.values or None, request.as_node)
@@ -128,10 +130,17 @@ class LangGraphSession:
             self.stage.errors.setdefault(kind, describe_error(error))
         return Returned("raised", error=kind)
 
-    def _config(self, checkpoint: int | None) -> dict[str, Any]:
-        settings: dict[str, Any] = {"thread_id": "thread", GATES: self.gates, SCOPE: ""}
-        if checkpoint is not None:
-            settings |= {"checkpoint_ns": "", "checkpoint_id": self.gates.checkpoints.ids[checkpoint]}
+    def _thread(self) -> dict[str, Any]:
+        return {"thread_id": "thread"} | ({"checkpoint_id": None} if self.scenario.null_checkpoint_id else {})
+
+    def _config(self, request: Request) -> dict[str, Any]:
+        scope = "|".join(request.within) if request.kind == "update" else ""
+        settings = self._thread() | {GATES: self.gates, SCOPE: scope}
+        if request.checkpoint is not None:
+            named = self.gates.checkpoints.ids[request.checkpoint]
+            settings |= (
+                self.listed[named] if request.within else {"checkpoint_ns": "", "checkpoint_id": named}
+            )
         config = {"configurable": settings, "recursion_limit": self.scenario.recursion_limit}
         limit = self.scenario.max_concurrency
         return {**config, "max_concurrency": limit} if limit else config
@@ -157,30 +166,44 @@ class LangGraphSession:
             options["subgraphs"] = "subgraphs" in scenario.streams
         return options
 
-    def _read(self, *, history: bool) -> tuple[Snapshot, ...]:
+    def _read(self, read: Callable[[], list[Any]], within: tuple[str, ...]) -> tuple[Snapshot, ...]:
         """The caller's own reads are not under test for timing, so they pass no gate."""
-        graph, config = self.graph, {"configurable": {"thread_id": "thread"}}
         slow, self.saver.slow = self.saver.slow, False
-
-        async def read() -> list[Any]:
-            return (
-                [each async for each in graph.aget_state_history(config)]
-                if history
-                else [await graph.aget_state(config)]
-            )
-
         try:
-            if self.threads:
-                states = list(graph.get_state_history(config)) if history else [graph.get_state(config)]
-            else:
-                states = self._run(read())
+            states = read()
         except Exception as error:
             return (Snapshot(error=error_kind(error)),)
         finally:
             self.saver.slow = slow
-        return tuple([self.observer.snapshot(state) for state in states])
+        return tuple([self.observer.snapshot(state, within) for state in states])
 
-    def _run(self, coroutine: Coroutine[Any, Any, list[Any]]) -> list[Any]:
+    def _latest(self) -> list[Any]:
+        config = {"configurable": self._thread()}
+        return [self.graph.get_state(config) if self.threads else self._run(self.graph.aget_state(config))]
+
+    def _list(self, config: Any) -> list[Any]:
+        async def listing() -> list[Any]:
+            return [each async for each in self.graph.aget_state_history(config)]
+
+        return list(self.graph.get_state_history(config)) if self.threads else self._run(listing())
+
+    def _find_run(self, within: tuple[str, ...]) -> list[Any]:
+        history = self._list({"configurable": self._thread()})
+        for name in within:
+            history = next(filter(None, (self._run_under(parent, name) for parent in history)), list[Any]())
+        self.listed = {
+            each.config["configurable"]["checkpoint_id"]: each.config["configurable"] for each in history
+        }
+        return history
+
+    def _run_under(self, parent: Any, name: str) -> list[Any]:
+        """A subgraph with its own thread lists the checkpoints of its other runs too."""
+        at = parent.config["configurable"]["checkpoint_id"]
+        tasks = [task for task in parent.tasks if task.path == ("__pregel_pull", name) and task.state]
+        stored = self._list(tasks[0].state) if tasks else []
+        return [each for each in stored if at in each.metadata.get("parents", {}).values()]
+
+    def _run(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
         task = self.world.start_task(coroutine)
         self.settle()
         return task.result()

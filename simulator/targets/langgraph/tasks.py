@@ -60,14 +60,15 @@ class Body:
         settings, metadata = config["configurable"], config["metadata"]
         if "langgraph_path" not in metadata:
             # A router that `update_state` runs is in no task.
-            return Actor(self.name, -1, -1)
+            return Actor(task_path(settings[SCOPE], self.name), -1, -1)
         if task is None:
             index = metadata["langgraph_path"][1]
             task = (
                 task_path(settings[SCOPE], self.name, index if isinstance(index, int) else None) + self.suffix
             )
-        gates.tasks[metadata["langgraph_checkpoint_ns"].rpartition(":")[2]] = task
-        *_, checkpoint = settings["checkpoint_map"].values()
+        namespace: str = metadata["langgraph_checkpoint_ns"]
+        gates.tasks[namespace.rpartition(":")[2]] = task
+        checkpoint = settings["checkpoint_map"][namespace.rpartition("|")[0]]
         return Actor(task, gates.checkpoints.number(checkpoint), metadata["langgraph_step"])
 
     async def _perform(self, effect: Effect, who: Actor, gates: Gates, config: Any) -> Any:

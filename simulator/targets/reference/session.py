@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from ....engine import pregel
 from ....engine.checkpoint import Writes
-from ....engine.host import Crew, Process, Stored
+from ....engine.host import Crew, Process
 from ....engine.phases import Context, Phases
 from ....engine.records import GraphDrained, Pending
 from ....spec.effects import Cancelled, Failure
@@ -81,10 +81,18 @@ class _ReferenceSession:
 
     def state(self) -> Snapshot:
         stored = self.store.get("")
-        return self._snapshot(stored, live=True) if stored else Snapshot()
+        try:
+            return (
+                self._snapshot(pregel.get_state(self.context, self.graph, stored)) if stored else Snapshot()
+            )
+        except Failure as failure:
+            return Snapshot(error=failure.kind)
 
-    def history(self) -> tuple[Snapshot, ...]:
-        return tuple([self._snapshot(stored, live=False) for stored in self.store.list("")])
+    def history(self, within: tuple[str, ...] = ()) -> tuple[Snapshot, ...]:
+        try:
+            return tuple(map(self._snapshot, pregel.get_history(self.context, self.graph, within)))
+        except Failure as failure:
+            return (Snapshot(error=failure.kind),)
 
     def evict(self) -> None:
         self.cache.clear()
@@ -110,12 +118,14 @@ class _ReferenceSession:
         context, graph = self.context, self.graph
         if request.kind == "update":
             yield from pregel.update_state(
-                context, graph, request.values, request.as_node, request.checkpoint
+                context, graph, request.values, request.as_node, request.checkpoint, request.within
             )
             return Returned("returned")
         if request.kind == "fork":
             assert request.checkpoint is not None
-            output = yield from pregel.fork(context, graph, request.checkpoint, request.values)
+            output = yield from pregel.fork(
+                context, graph, request.checkpoint, request.values, request.within
+            )
         else:
             given = request.values if request.kind == "invoke" else self._command(request)
             output = yield from pregel.invoke(context, graph, given)
@@ -135,13 +145,8 @@ class _ReferenceSession:
         in_order = sorted(pending, key=lambda each: each.question)
         return tuple([Question(each.question, self.interrupts.number(each.id)) for each in in_order])
 
-    def _snapshot(self, stored: Stored, *, live: bool) -> Snapshot:
-        try:
-            checkpoint, values, waiting, pending = pregel.get_state(
-                self.context, self.graph, stored, live=live
-            )
-        except Failure as failure:
-            return Snapshot(error=failure.kind)
+    def _snapshot(self, state: pregel.StateSnapshot) -> Snapshot:
+        checkpoint, values, waiting, pending = state
         questions = self._questions(pending) if pending else ()
         return Snapshot(
             checkpoint.id, checkpoint.step, checkpoint.source, values, tuple(sorted(waiting)), questions

@@ -67,7 +67,8 @@ class _Server:
             case messages.Evict():
                 self.session.evict()
             case messages.Read():
-                read = self.session.history() if command.history else (self.session.state(),)
+                within = tuple(command.within)
+                read = self.session.history(within) if command.history else (self.session.state(),)
                 self.relay.reported.append(_states(read))
             case messages.Proceed():
                 self.relay.wakes.pop(command.handle)(command.fault)
@@ -97,6 +98,7 @@ def _request(command: messages.Begin) -> Request:
         command.bare,
         checkpoint,
         command.as_node,
+        tuple(command.within),
     )
 
 

@@ -24,6 +24,13 @@ Values = Annotated[
         'value, and {"fold": [a, b, ...]} is the value of a fold key that has merged a, b, ... in that order.'
     ),
 ]
+Within = Annotated[
+    list[str],
+    Meta(
+        description="The nodes down to a subgraph, whose newest stored run is meant. Empty for the top "
+        "level, and always so without the feature within-subgraph."
+    ),
+]
 Handle = Annotated[int, Meta(description="Chosen by the adapter, and not used twice in one run.")]
 TaskPath = Annotated[
     str,
@@ -160,6 +167,7 @@ class Open(_Message):
     """Forget the last run. Build this graph on a new thread, with an empty store and cache.
 
     `counterpart` asks for the engine's other interface, and is true only if the greeting declared one.
+    With `null_checkpoint_id`, a call that names no checkpoint passes a null id instead of leaving it out.
     """
 
     graph: Graph
@@ -168,6 +176,7 @@ class Open(_Message):
     streams: list[StreamMode]
     max_concurrency: int | None
     recursion_limit: int
+    null_checkpoint_id: bool
     counterpart: bool
 
 
@@ -181,6 +190,7 @@ class Begin(_Message):
     bare: bool
     checkpoint: str | None
     as_node: str | None
+    within: Within
 
 
 class Cancel(_Message):
@@ -207,6 +217,7 @@ class Read(_Message):
     """Report `states`: the latest, or the whole history. These reads never park."""
 
     history: bool
+    within: Within
 
 
 class Proceed(_Message):

@@ -3,10 +3,11 @@
 from typing import Any
 
 from ....spec.paths import node_of, scope_of
+from ....spec.program import kinds_at
 from ....spec.scenario import Fault, Scenario
 from ....spec.schedule import Label
 from ....spec.trace import Actor, Chunk, Question, Request, Returned, Saved, Snapshot
-from ....spec.values import Values, visible
+from ....spec.values import Kinds, Values, visible
 from ...stage import Numbering, Stage
 from . import messages
 from .bodies import Bodies, Outbox
@@ -18,6 +19,7 @@ class StdioSession:
     def __init__(self, link: Link, scenario: Scenario, stage: Stage, *, counterpart: bool) -> None:
         self.link = link
         self.stage = stage
+        self.program = scenario.program
         self.keys = scenario.program.kinds()
         self.outbox = Outbox()
         self.bodies = Bodies(scenario.program, stage, self.outbox)
@@ -38,6 +40,7 @@ class StdioSession:
                 list(scenario.streams),
                 scenario.max_concurrency,
                 scenario.recursion_limit,
+                scenario.null_checkpoint_id,
                 counterpart,
             )
         )
@@ -59,6 +62,7 @@ class StdioSession:
                 request.bare,
                 checkpoint,
                 request.as_node,
+                list(request.within),
             )
         )
 
@@ -99,8 +103,8 @@ class StdioSession:
     def state(self) -> Snapshot:
         return next(iter(self._read(history=False)), Snapshot())
 
-    def history(self) -> tuple[Snapshot, ...]:
-        return self._read(history=True)
+    def history(self, within: tuple[str, ...] = ()) -> tuple[Snapshot, ...]:
+        return self._read(history=True, within=within)
 
     def evict(self) -> None:
         self.outbox.append(messages.Evict())
@@ -185,22 +189,23 @@ class StdioSession:
         questions = None if event.questions is None else self._questions(event.questions)
         self.stage.end_call(Returned(event.outcome, values, questions, event.error))
 
-    def _read(self, *, history: bool) -> tuple[Snapshot, ...]:
-        self.outbox.append(messages.Read(history))
+    def _read(self, *, history: bool, within: tuple[str, ...] = ()) -> tuple[Snapshot, ...]:
+        self.outbox.append(messages.Read(history, list(within)))
         self.settle()
         read, self.states = self.states, None
         if read is None:
             raise self.link.process.failure("broke the protocol: it did not answer `read` with `states`")
         if read.error:
             return (Snapshot(error=read.error),)
-        return tuple([self._snapshot(state) for state in read.states])
+        keys = kinds_at(self.program, within)
+        return tuple([self._snapshot(state, keys) for state in read.states])
 
-    def _snapshot(self, state: messages.State) -> Snapshot:
+    def _snapshot(self, state: messages.State, keys: Kinds) -> Snapshot:
         return Snapshot(
             self.checkpoints.number(state.checkpoint),
             state.step,
             state.source,
-            self._values(state.values),
+            visible(keys, read_values(state.values)),
             tuple(sorted(state.next)),
             self._questions(state.questions),
         )
