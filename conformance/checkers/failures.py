@@ -144,6 +144,7 @@ def _check_siblings_stop(record: Record, attempt: Attempt) -> Iterator[Violation
 def _waits_for_queued_call(record: Record, attempt: Attempt) -> bool:
     """Work that has not begun may be cancelled on threads too, and with it the task that waits for it."""
     beside = {task.path: task for task in record.tasks if task.step is attempt.task.step}
+    settled = {task for task in beside.values() if task.saved_at and task.saved_at[0] < attempt.at}
     own = {each.task: each for each in attempt.call.attempts if each.parent is attempt}
     for work in attempt.task.definitions():
         index = count()
@@ -151,7 +152,7 @@ def _waits_for_queued_call(record: Record, attempt: Attempt) -> bool:
             tasks = [
                 beside.get(task_path(attempt.task.path, each.name, next(index))) for each in call.functions
             ]
-            if any(task is None or not (task in own or task.saved_at) for task in tasks):
+            if any(task not in own and task not in settled for task in tasks):
                 return True
             unfinished = [own[task] for task in tasks if task in own and own[task].outcome != "returned"]
             if any(each.outcome == "stopped" and _waits_for_queued_call(record, each) for each in unfinished):
