@@ -38,7 +38,7 @@ def told_apart(names: Sequence[str], runs: int = MAX_SEEDS) -> dict[str, Finding
     found: dict[str, Finding] = {}
     for finding in report.findings:
         culprits = [name for name in names if shows(mutant_target([name]), finding.reproduction)]
-        if len(culprits) == 1 and finding.clause == MUTANTS[culprits[0]].clause:
+        if len(culprits) == 1 and MUTANTS[culprits[0]].is_shown_by(*finding.cause.sign):
             found.setdefault(culprits[0], finding)
     return found
 

@@ -179,3 +179,16 @@ def test_custom_chunks_keep_their_order_and_leave_a_subgraph_on_request(play, gr
     child = graph("x", node("x", Emit()))
     (call,) = play(graph("a", node("a", Emit(), Subgraph(child), Emit())), streams=streams)
     assert call.stream("custom") == chunks
+
+
+def test_an_update_in_a_subgraph_is_read_when_the_parent_resumes(play, graph, node):
+    child = graph("a", node("a", edges=("b",)), node("b", Ask()))
+    calls = play(graph("p", node("p", Subgraph(child))), Update("a", ("log",), within=("p",)), Resume())
+    assert calls[2].read_by("p|b") == [{"log": ["input", "a", "edit1"]}]
+
+
+def test_a_fork_two_subgraphs_down_reruns_only_what_follows_its_checkpoint(play, graph, node, chain):
+    middle = graph("m", node("m", edges=("q",)), node("q", Subgraph(chain("abc"))))
+    calls = play(graph("p", node("p", Subgraph(middle))), Fork(back=1, within=("p", "q")))
+    assert calls[1].read_by("p|q|c") == [{"log": ["input", "a", "b"]}]
+    assert calls[1].read_by("p|m") == calls[1].read_by("p|q|b") == []

@@ -1,0 +1,61 @@
+"""What docs/judging.md leaves open excuses that case, and no other beside it."""
+
+import pytest
+from attrs import evolve
+
+from pregelsim.conformance.cases.notation import calls, graph, move, node, thread
+from pregelsim.conformance.judge import judge
+from pregelsim.conformance.mutants import mutant_target
+from pregelsim.conformance.mutants.seams import Front, MutantTarget
+from pregelsim.conformance.recorder import read_trace
+from pregelsim.simulator.schedulers.replay import ReplayScheduler
+from pregelsim.simulator.targets.reference import ReferenceTarget
+from pregelsim.spec.program import Ask
+from pregelsim.spec.scenario import Invoke, Resume, Update
+from pregelsim.spec.trace import Called, Saved
+
+
+def verdict(target, case):
+    return judge(target, case.scenario, ReplayScheduler(case.schedule))
+
+
+def signs(target, case):
+    return [(each.clause, each.symptom) for each in verdict(target, case).violations]
+
+
+@pytest.mark.parametrize(("released", "excused"), [((), True), (("b",), False)])
+def test_a_stopped_sibling_is_excused_only_while_a_function_of_its_has_not_begun(released, excused):
+    program = graph("a b", node("a"), node("b", calls("f")))
+    case = thread(program, *(move("release", task) for task in released), move("fail", "a"))
+    found = signs(mutant_target(["started-siblings-are-cancelled"]), case)
+    assert (("failure-stops-step", "sibling cancelled") not in found) == excused
+
+
+class GuessesTheFirstNode(Front):
+    def call(self, request):
+        guesses = request.kind == "update" and request.as_node is None
+        self.engine.call(evolve(request, as_node="a") if guesses else request)
+
+
+@pytest.mark.parametrize(("after_goto", "excused"), [("", True), ("c", False)])
+def test_the_last_node_is_left_open_after_a_goto_only_until_another_step_closes(after_goto, excused):
+    program = graph("a", node("a", to="d"), node("b", to=after_goto), node("c"), node("d"))
+    case = thread(program, Resume(goto=("b",)), Update(keys=("log",)))
+    found = signs(MutantTarget(name="guessing", fronts=(GuessesTheFirstNode,)), case)
+    assert found == ([] if excused else [("agrees-with-reference", "next tasks")])
+
+
+@pytest.mark.parametrize("fault", ["reject", "lose_ack"])
+def test_judging_goes_on_after_an_update_that_was_stored_whole_or_not_at_all(fault):
+    steps = Update("a", ("log",)), move(fault, "", "checkpoint", op=1), Invoke()
+    record = verdict(ReferenceTarget(), thread(graph("a", node("a")), *steps, saver="slow")).record
+    assert record.calls[1].had(fault)
+    assert record.horizon == len(record.trace.events)
+
+
+def test_judging_stops_at_an_update_that_stored_its_writes_alone():
+    steps = Update("a", ("log",)), move("reject", "", "checkpoint", op=1), Resume()
+    trace = verdict(ReferenceTarget(), thread(graph("a", node("a", Ask())), *steps, saver="slow")).trace
+    update = [at for at, event in enumerate(trace.events) if isinstance(event, Called)][1]
+    trace.events.insert(update + 1, Saved("writes", "a", 2, True))
+    assert read_trace(trace, ReferenceTarget().profile).horizon == update + 2
