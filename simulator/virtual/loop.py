@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Coroutine, Iterator
 from typing import Any, TypeVar
 
-from .fibers import Fibers, Wakeup
+from .fibers import Fiber, Fibers
 from .futures import SeededFuture, SeededTask
 from .remains import Remains
 
@@ -28,8 +28,8 @@ class VirtualLoop(asyncio.BaseEventLoop):
         self._handles: deque[asyncio.Handle] = deque()
         self._overdue: list[asyncio.Handle] = []
         self._task_numbers = itertools.count(1)
-        self._has_fiber = False
-        self._idle: Wakeup | None = None
+        self._awake = False
+        self._fiber: Fiber | None = None
         self._set_up()
 
     def _set_up(self) -> None:
@@ -38,6 +38,9 @@ class VirtualLoop(asyncio.BaseEventLoop):
     def set_debug(self, enabled: bool) -> None:
         """Debug mode stays off whatever the environment says, because it schedules callbacks of its own."""
         self._debug = False
+
+    # Every future and callback asks, and this says False without a Python call.
+    get_debug = bool  # pyright: ignore[reportAssignmentType]
 
     def time(self) -> float:
         return self._clock.now
@@ -72,7 +75,8 @@ class VirtualLoop(asyncio.BaseEventLoop):
             self._clock.schedule(when, timer)
         elif not self._fibers.dying:
             self._overdue.append(timer)
-            self._wake()
+            if not self._awake:
+                self._wake()
         return timer
 
     def create_future(self) -> asyncio.Future[Any]:
@@ -107,29 +111,30 @@ class VirtualLoop(asyncio.BaseEventLoop):
     def enqueue(self, handle: asyncio.Handle) -> None:
         if not self._fibers.dying:
             self._handles.append(handle)
-            self._wake()
+            if not self._awake:
+                self._wake()
 
     def drop_callbacks(self) -> None:
         self._handles.clear()
         self._overdue.clear()
 
     def _wake(self) -> None:
-        if self._idle is not None:
-            self._idle.release()
-            self._idle = None
-        elif not self._has_fiber:
-            self._has_fiber = True
+        self._awake = True
+        if self._fiber is None:
             self._fibers.spawn(self._serve)
+        else:
+            self._fibers.runnable.append(self._fiber)
 
     def _serve(self) -> None:
         fibers = self._fibers
+        self._fiber = fibers.current
         asyncio._set_running_loop(self)
         try:
             while not fibers.dying:
                 self._run_one_round()
                 if not (self._handles or self._overdue):
-                    self._idle = Wakeup(fibers)
-                    self._idle.wait()
+                    self._awake = False
+                    fibers.suspend()
                 elif fibers.runnable or fibers.steps > fibers.step_limit:
                     fibers.give_way()
         finally:
@@ -137,8 +142,9 @@ class VirtualLoop(asyncio.BaseEventLoop):
 
     def _run_one_round(self) -> None:
         fibers, handles = self._fibers, self._handles
-        handles.extend(self._overdue)
-        self._overdue.clear()
+        if self._overdue:
+            handles.extend(self._overdue)
+            self._overdue.clear()
         for _ in range(len(handles)):
             if fibers.dying:
                 return

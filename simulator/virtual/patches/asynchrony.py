@@ -70,6 +70,8 @@ async def wait_for(_: Process, fut: Awaitable[T], timeout: float | None) -> T:
 def gather(_: Process, *awaitables: Any, return_exceptions: bool = False) -> asyncio.Future[Any]:
     """As in Python 3.11, where a future that is already done is noticed only in the loop's next round."""
     done = [each for each in awaitables if asyncio.isfuture(each) and each.done()]
+    if not done:
+        return _real_gather(*awaitables, return_exceptions=return_exceptions)
     twins = {id(each): (each, asyncio.get_running_loop().create_future()) for each in done}
     pending = [twins[id(each)][1] if id(each) in twins else each for each in awaitables]
     gathered = _real_gather(*pending, return_exceptions=return_exceptions)
