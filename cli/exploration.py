@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from rich.text import Text
 
 from ..spec.errors import printable
+from .summary import heading_json, totals_json
 from .terminal import command_line, counted, make_console
 
 if TYPE_CHECKING:
@@ -39,14 +40,7 @@ def show_runs() -> Generator[Callable[[Exploration], None]]:
 
 
 def exploration_json(report: Exploration) -> dict[str, Any]:
-    return {
-        "engine": report.engine,
-        "versions": report.versions,
-        "seed": report.seed,
-        "runs": report.runs,
-        "tasks": report.tasks,
-        "seconds": round(report.seconds, 3),
-        "digest": report.digest,
+    return totals_json(report, report.seed) | {
         "findings": [_finding_json(each) for each in report.findings],
         "covered": report.covered,
         "not_covered": report.not_covered,
@@ -57,17 +51,7 @@ def exploration_json(report: Exploration) -> dict[str, Any]:
 
 
 def _finding_json(finding: GraphFinding) -> dict[str, Any]:
-    return {
-        "clause": finding.clause,
-        "level": finding.level,
-        "seed": finding.seed,
-        "file": finding.file and str(finding.file),
-        "nodes": finding.nodes,
-        "blame": finding.blame,
-        "hits": finding.hits,
-        "message": finding.message,
-        "account": finding.account,
-    }
+    return heading_json(finding) | {"message": finding.message, "account": finding.account}
 
 
 def replayed_json(source: str, report: Exploration) -> dict[str, Any]:

@@ -1,29 +1,38 @@
 """The outcome of a search, for people and as JSON."""
 
+from __future__ import annotations
+
 from collections import Counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from ..conformance import Finding, Report
-from ..conformance.files import Reproduction
 from ..spec.errors import printable
 from .terminal import command_line, counted
 
+if TYPE_CHECKING:
+    from ..conformance import Exploration, Finding, GraphFinding, Report
+    from ..conformance.files import Reproduction
 
-def report_json(report: Report) -> dict[str, Any]:
+
+def totals_json(report: Report | Exploration, seed: int) -> dict[str, Any]:
     return {
         "engine": report.engine,
         "versions": report.versions,
-        "seed": report.first_seed,
+        "seed": seed,
         "runs": report.runs,
         "tasks": report.tasks,
         "seconds": round(report.seconds, 3),
         "digest": report.digest,
-        "findings": [finding_json(each) for each in report.findings if not each.accepted],
-        "accepted": [finding_json(each) for each in report.findings if each.accepted],
+    }
+
+
+def report_json(report: Report) -> dict[str, Any]:
+    return totals_json(report, report.first_seed) | {
+        "findings": [_finding_json(each) for each in report.findings if not each.accepted],
+        "accepted": [_finding_json(each) for each in report.findings if each.accepted],
         "fixed": [_entry_json(each) for each in report.fixed],
         "untried": [_entry_json(each) for each in report.untried],
         "lost": [{"seed": each.seed, "reason": each.reason} for each in report.lost],
@@ -31,7 +40,7 @@ def report_json(report: Report) -> dict[str, Any]:
     }
 
 
-def finding_json(finding: Finding) -> dict[str, Any]:
+def heading_json(finding: Finding | GraphFinding) -> dict[str, Any]:
     return {
         "clause": finding.clause,
         "level": finding.level,
@@ -40,6 +49,11 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "nodes": finding.nodes,
         "blame": finding.blame,
         "hits": finding.hits,
+    }
+
+
+def _finding_json(finding: Finding) -> dict[str, Any]:
+    return heading_json(finding) | {
         "symptom": finding.cause.symptom,
         "needs": sorted(finding.cause.features),
         "message": finding.reproduction.message,
