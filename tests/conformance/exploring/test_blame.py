@@ -1,6 +1,9 @@
 """LangGraph's known defects, met by correct graphs."""
 
 import asyncio
+import subprocess
+import sys
+from pathlib import Path
 from typing import Annotated, TypedDict
 
 import pytest
@@ -111,6 +114,13 @@ def test_a_subgraph_with_its_own_memory(steps, durability, clauses):
     report = explore(builder, runs=140, faults=["crash"], durability=durability)
     assert {blame for _, blame in blamed(report)} == {"engine"}
     assert clauses <= {clause for clause, _ in blamed(report)}
+
+
+def test_plain_langgraph_applies_that_visit_twice(tmp_path):
+    pytest.importorskip("langgraph.checkpoint.sqlite")
+    script = Path(__file__).with_name("subgraph_ahead_of_parent.py")
+    done = subprocess.run([sys.executable, script, tmp_path], capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines() == ["unbroken: inin", "resumed: iniin"]
 
 
 @pytest.mark.skipif("error_handler" not in StateGraph.add_node.__code__.co_varnames, reason="no handlers yet")
