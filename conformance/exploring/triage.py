@@ -35,7 +35,7 @@ class Triage:
                 each for each in suspicions if not any(each.subjects & seen.subjects for seen in problems)
             ]
             # A node that reads its own checkpoints can tell a run that saves less, so that is given up first.
-            if lost and not watched.not_covered and not judge.save_only_at_exit(False):
+            if lost and not watched.not_covered and not judge.save_in_full():
                 for each in lost:
                     self.note(judge.give_up_on(each), Case((), baseline.choices), baseline.plain)
         if case.moves and any(not self._known(each, watched) for each in problems):
@@ -107,7 +107,10 @@ class Triage:
             return needs_watch or bool(variant.faults) or len(variant.moves) <= 1
 
         if case.moves or case.choices:
-            small = shrink_case(case, lambda each: bool(recurrence(each, watched=is_worth_watching(each))))
+            plain = judge.baseline(case.choices).plain
+            small = shrink_case(
+                case, run, plain, lambda each: bool(recurrence(each, watched=is_worth_watching(each)))
+            )
             if found := recurrence(small, watched=True):
                 (problem, run), case = found, small
         if not self._count(problem, run):

@@ -69,9 +69,14 @@ def module_of(frame: FrameType) -> str:
 def caller() -> FrameType | None:
     """The frame that asked for what is happening now, past the code that only passes requests on."""
     frame = sys._getframe(1)  # pyright: ignore[reportPrivateUsage]
-    while frame is not None and module_of(frame).startswith(_GO_BETWEENS):
+    while frame is not None and _goes_between(frame.f_globals.get("__name__", "")):
         frame = frame.f_back
     return frame
+
+
+@functools.cache
+def _goes_between(module: str) -> bool:
+    return module.startswith(_GO_BETWEENS)
 
 
 def is_engines(frame: FrameType | None) -> bool:

@@ -186,13 +186,18 @@ class Scene(Hooks):
         if arrival := self._arrive("sleep", None):
             self.parked.append(Gate(*arrival, self.clock.after(seconds), wake, sleeper.done))
 
+    def _heeds(self, kind: str) -> bool:
+        """A dead process heeds every gate, since it must not get past one."""
+        is_soft = KINDS[kind].soft and not self.run.watched
+        return not is_soft or kind in self.scheduler.soft_kinds or self.process.fibers.dying
+
     def _arrive(self, kind: str, task: str | None) -> tuple[Label, Strand, tuple[str, ...]] | None:
         """None if the gate is open."""
         if self.process.fibers.dying:
             raise Killed
-        run, about = self.run, KINDS[kind]
-        if about.soft and kind not in self.scheduler.soft_kinds and not run.watched:
+        if not self._heeds(kind):
             return None
+        run, about = self.run, KINDS[kind]
         strand = self.strand()
         key = (strand.path if task is None else task, kind)
         nth = self._counts.get(key, 0)
@@ -231,7 +236,7 @@ class Scene(Hooks):
 
     def contend(self, kind: str) -> None:
         # Stopping the event loop's own thread would stop every coroutine with it.
-        if asyncio._get_running_loop() is None and frames.called_by_user():
+        if self._heeds(kind) and asyncio._get_running_loop() is None and frames.called_by_user():
             self.block(kind)
 
     def id_seed(self) -> bytes:

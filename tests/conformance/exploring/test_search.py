@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,26 @@ def test_each_example_bug_is_found_shrunk_and_replayed(name, tmp_path, clauses):
 def test_each_fixed_example_is_clean(name):
     report = explore(f"{APPS / name}.py:fixed", **CATALOGUE[name]["options"], runs=30)
     assert (report.findings, report.runs) == ([], 30)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_plain_race_is_shrunk_in_one_run(steps, seed):
+    made = []
+
+    def factory():
+        async def nap(_, name):
+            await asyncio.sleep(1)
+            finished.append(name)
+
+        finished = []
+        made.append(finished)
+        naps = {name: partial(nap, name=name) for name in "abc"}
+        return steps(naps, {"end": lambda _: {"value": finished}})
+
+    report = explore(factory, first=True, seed=seed)
+    assert len(report.findings[0].case.moves) == 1
+    # Beside the search: two repeats of the plain run, a shifted one, one to confirm and one to shrink.
+    assert len(made) == report.runs + 5
 
 
 def test_one_order_of_five_nodes_is_found(steps, clauses):
