@@ -15,12 +15,9 @@ def compare_with_reference(run: Record, reference: Record, until: int) -> Violat
     used = features_of(run.scenario)
     for call, model in zip(run.calls, reference.calls, strict=False):
         request = call.request
-        goes_back = _goes_back(call)
         if call.until >= until or _described(request) != _described(model.request):
             return None
-        if goes_back and _origin(run, call) != _origin(reference, model):
-            return None
-        if goes_back and "thread-memory" in used and not (request.within and request.kind == "update"):
+        if _goes_back(call) and ("thread-memory" in used or _origin(run, call) != _origin(reference, model)):
             # The spec does not say which state a subgraph's own thread has in the past.
             return None
         if request.kind == "update" and request.as_node is None and _blurs_last_node(run, call, used):
@@ -48,8 +45,9 @@ def _blurs_last_node(run: Record, update: Call, used: frozenset[str]) -> bool:
     A later step of nodes that edges triggered settles it, unless the caller goes back before that step.
     """
     calls = run.calls[: update.number + 1]
-    if update.request.within and "thread-memory" in used:
-        return len(calls) > 2
+    if update.request.within and "thread-memory" in used and update.number > 1:
+        # A new visit drops the unfinished tasks of a subgraph with its own thread, which no request shows.
+        return True
     blurring = [
         call
         for call in calls
@@ -57,8 +55,8 @@ def _blurs_last_node(run: Record, update: Call, used: frozenset[str]) -> bool:
         or call.request.as_node == END
         or (call.request.kind == "invoke" and call.before.next)
     ]
-    if not blurring:
-        return False
+    if not blurring or update.request.within:
+        return bool(blurring)
     since = max([blurring[-1], *filter(_goes_back, calls)], key=lambda call: call.at)
     closed = [step.previous for step in run.steps if step.at < update.at and step.call.is_calm]
     return not any(
@@ -74,7 +72,7 @@ def _goes_back(call: Call) -> bool:
 
 def _described(request: Request) -> tuple[Any, ...]:
     replies = [(reply.question.text, reply.value) for reply in request.replies]
-    return request.kind, request.values, request.goto, replies, request.bare, request.as_node, request.within
+    return request.kind, request.values, request.goto, replies, request.bare, request.as_nodes, request.within
 
 
 def _origin(record: Record, call: Call) -> tuple[Any, ...]:

@@ -78,6 +78,8 @@ class Attempt:
     # How the whole attempt ended; None if it was cut off unseen.
     end: Ended | None = None
     outcome: str = "stopped"
+    # How often its subgraph has returned to it.
+    child_runs: int = 0
 
 
 @define(eq=False)
@@ -146,6 +148,8 @@ class Step:
     shown: Snapshot | None = None
     # Set when a fork ran from this checkpoint in place, so that we saw only some of what it holds.
     partial: bool = False
+    # Which of its task's runs of the subgraph it is in.
+    run: int = 0
 
 
 @define

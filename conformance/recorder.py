@@ -1,7 +1,7 @@
 """Reads a trace into a `Record`, working out which step follows which."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from ..spec.paths import node_of, scope_of
 from ..spec.profile import Profile
@@ -49,6 +49,13 @@ def _is_half_stored(update: Call) -> bool:
     return {save.kind for save in update.saves} == {"writes"}
 
 
+class _Run(NamedTuple):
+    """One run of the subgraph of a task."""
+
+    task: Task
+    nth: int
+
+
 class _Reader:
     call: Call
 
@@ -61,11 +68,13 @@ class _Reader:
         self.tasks: dict[tuple[int, str], Task] = {}
         # The latest attempt at each path, which is the one that anything below that path runs in.
         self.current: dict[str, Attempt] = {}
-        # The step that the top level (None) and each subgraph's task is in, or has just left.
-        self.cursors: dict[Task | None, Step | None] = {}
+        # The step that the top level (None) and each run of a subgraph is in, or has just left.
+        self.cursors: dict[_Run | None, Step | None] = {}
         # Where the top level's cursor stood when each checkpoint was first read as the latest.
         self.cursor_at: dict[int | None, Step | None] = {None: None}
         self.state = Snapshot()
+        # Once one of these has a result, whether it asks again is up to a cache, which may miss.
+        self.cached_askers: set[Task] = set()
 
     def called(self, at: int, event: Called) -> None:
         calls, request = self.record.calls, event.request
@@ -87,7 +96,7 @@ class _Reader:
             # The subgraph's next step starts from what the caller made, and not from its last one.
             scope = "|".join(request.within)
             self.cursors = {
-                task: step for task, step in self.cursors.items() if not task or task.path != scope
+                run: step for run, step in self.cursors.items() if not run or run.task.path != scope
             }
         if request.kind == "fork":
             latest = self.record.histories[-1][1].snapshots[0].checkpoint
@@ -119,7 +128,9 @@ class _Reader:
             self.record.horizon = min(self.record.horizon, at)
         elif (subgraph := subgraph_of(node)) and subgraph.memory == "none":
             # It begins afresh, so its next step does not follow the last one that we saw.
-            self.cursors.pop(task, None)
+            self.cursors = {
+                run: step for run, step in self.cursors.items() if not run or run.task is not task
+            }
         attempt = self.current[who.task] = Attempt(task, self.call, at, event.read, parent)
         task.attempts.append(attempt)
         self.call.attempts.append(attempt)
@@ -133,6 +144,8 @@ class _Reader:
                 attempt.body = event
             if not (event.part == "node" and event.outcome == "returned" and attempt.task.node.router):
                 attempt.end, attempt.outcome = event, event.outcome
+                if event.outcome == "returned" and attempt.task in self.cached_askers:
+                    self.record.horizon = min(self.record.horizon, at + 1)
 
     def reread(self, at: int, event: Reread) -> None:
         if attempt := self._attempt(event.who):
@@ -140,10 +153,14 @@ class _Reader:
 
     def spoke(self, at: int, event: Asked | Answered) -> None:
         self.call.dialogue.append((at, event))
+        task = self.tasks.get((event.who.checkpoint, event.who.task))
+        if task and any(work.cached for work in task.definitions()):
+            self.cached_askers.add(task)
 
     def child_returned(self, at: int, event: ChildReturned) -> None:
         if attempt := self._attempt(event.who):
-            self._close(at, attempt.task, event.output)
+            self._close(at, _Run(attempt.task, attempt.child_runs), event.output)
+            attempt.child_runs += 1
 
     def saved(self, at: int, event: Saved) -> None:
         self.call.saves.append(event)
@@ -201,11 +218,13 @@ class _Reader:
         return any(isinstance(action, CallAction | Subgraph) for action in actions)
 
     def _enter_step(self, at: int, who: Actor, scope: str, parent: Attempt | None) -> Step:
-        owner = parent.task if parent else None
+        owner = _Run(parent.task, parent.child_runs) if parent else None
         if step := self.steps.get(who.checkpoint):
             self.cursors[owner] = step
             return step
-        return self._new_step(at, scope, self._level_in(owner), who.checkpoint, who.step, owner)
+        return self._new_step(
+            at, scope, self._level_in(parent and parent.task), who.checkpoint, who.step, owner
+        )
 
     def _level_in(self, owner: Task | None) -> Level:
         if owner is None:
@@ -218,7 +237,7 @@ class _Reader:
         return self.levels[key]
 
     def _new_step(
-        self, at: int, scope: str, level: Level, checkpoint: int | None, number: int, owner: Task | None
+        self, at: int, scope: str, level: Level, checkpoint: int | None, number: int, owner: _Run | None
     ) -> Step:
         previous = self.cursors.get(owner)
         # A crash can take a run back to an earlier checkpoint.
@@ -228,7 +247,15 @@ class _Reader:
         if previous and (previous.number != number - 1 or partial or not self._is_fully_known(previous)):
             previous = None
         step = self.cursors[owner] = Step(
-            scope, level, checkpoint, number, at, self.call, previous, partial=partial
+            scope,
+            level,
+            checkpoint,
+            number,
+            at,
+            self.call,
+            previous,
+            partial=partial,
+            run=owner.nth if owner else 0,
         )
         self.record.steps.append(step)
         if checkpoint is not None:
@@ -244,7 +271,7 @@ class _Reader:
             and not any(call.request.goto and call.faults for call in commands)
         )
 
-    def _close(self, at: int, owner: Task | None, output: Values) -> None:
+    def _close(self, at: int, owner: _Run | None, output: Values) -> None:
         """A run that has returned its output has closed its last step."""
         last = self.cursors.get(owner)
         if last and last.tasks and not last.level.hides_tasks:

@@ -62,9 +62,8 @@ def _nested(scenario: Scenario) -> Scenario | None:
         for each in programs_in(program)
         for node in each.nodes
     )
-    assert isinstance(first, Invoke)
     # With no input the outer state stays empty until the child's output lands in it whole.
-    if program.style != "graph" or not plain or remembers or first.keys or WRAPPER in program.kinds():
+    if program.style != "graph" or not plain or remembers or first != Invoke() or WRAPPER in program.kinds():
         return None
     outer = Program(program.keys, (Node(WRAPPER, (Subgraph(program, shared=True),)),), (WRAPPER,))
     return evolve(scenario, program=outer)

@@ -176,13 +176,13 @@ class PregelLoop:
         self.pending, self.tasks = {}, []
         self.persistence.put(checkpoint)
 
-    def child_loop(self, name: str, path: str, task_id: str) -> "PregelLoop":
-        """For the subgraph that this task of the node `name` runs."""
+    def child_loop(self, name: str, path: str, run: str) -> "PregelLoop":
+        """For the subgraph of the node `name`. `run` tells its runs apart, unless it has its own thread."""
         node = self.graph.nodes[name]
         subgraph = node.spec and subgraph_of(node.spec)
         assert node.child and subgraph
         saved = self.namespace is not None and subgraph.memory != "none"
-        namespace = f"{self.namespace}|{name if subgraph.memory == 'thread' else task_id}" if saved else None
+        namespace = f"{self.namespace}|{name if subgraph.memory == 'thread' else run}" if saved else None
         return PregelLoop(self.context, node.child, path, namespace)
 
     def _runner(self) -> PregelRunner:
@@ -196,8 +196,8 @@ class PregelLoop:
             self._run_child,
         )
 
-    def _run_child(self, task: Task, effect: InvokeChild) -> Process[Values]:
-        child = self.child_loop(task.name, task.who.task, task.id)
+    def _run_child(self, task: Task, effect: InvokeChild, nth: int) -> Process[Values]:
+        child = self.child_loop(task.name, task.who.task, f"{task.id}|{nth}" if nth else task.id)
         yield from child.load()
         if child.checkpoint.owner == task.id:
             child.resume([])

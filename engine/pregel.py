@@ -88,23 +88,25 @@ def update_state(
     context: Context,
     graph: Graph,
     values: Values,
-    as_node: str | None,
+    as_nodes: tuple[str | None, ...],
     checkpoint: int | None,
     within: tuple[str, ...],
 ) -> Process[None]:
-    """Save a checkpoint as if a step had run in which `as_node` alone returned `values`."""
+    """Save a checkpoint as if a step had run in which these nodes alone each returned `values`."""
     loop = _root_loop(context, graph)
     if within:
         _, loop, _ = find_run(loop, within)
     stored = yield from context.saver.load(loop.scope, loop.namespace or "", checkpoint)
-    assert stored is not None
-    if as_node == END:
+    stored = stored or Stored(Checkpoint(), {})
+    if as_nodes == (END,):
         _plan(loop, stored)
         loop.apply(loop.tasks)
     else:
         # The open step is abandoned, and with it whatever was recorded in it.
         _plan(loop, Stored(stored.checkpoint, {}))
-        writes = yield from _writes_as(loop, values, as_node)
+        writes: Writes = []
+        for as_node in as_nodes:
+            writes += yield from _writes_as(loop, values, as_node)
         loop.apply([caller_task(writes, triggers=(INTERRUPT,))])
     # Triggers that were not used up still count, though this update did not touch them.
     loop.checkpoint.updated_channels = None

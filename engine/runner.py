@@ -34,8 +34,8 @@ from .phases import Context
 from .planning import prepare_call_task, prepare_handler_task
 from .records import GraphInterrupt, Pending, interrupt_id, is_finished
 
-# Runs a task's subgraph to its end. The loop supplies it, since a subgraph is another loop.
-RunChild = Callable[[Task, InvokeChild], Process[Values]]
+# Runs a task's subgraph to its end, for the nth time. The loop supplies it, since that is another loop.
+RunChild = Callable[[Task, InvokeChild, int], Process[Values]]
 # One try at a task, given the answers that it has had. It leaves its writes in the task.
 Attempt = Callable[[Task, list[Any]], Process[None]]
 
@@ -183,7 +183,7 @@ class PregelRunner:
 
     def _perform(self, behaviour: Behaviour, task: Task, answers: list[Any]) -> Process[Result]:
         """Step a behaviour to its end, carrying out each of its effects."""
-        asked = 0
+        asked = invoked = 0
         try:
             effect = next(behaviour)
             while True:
@@ -199,7 +199,8 @@ class PregelRunner:
                     elif isinstance(effect, CallAll):
                         reply = yield from self._call_all(effect.calls, task)
                     else:
-                        reply = yield from self.run_child(task, effect)
+                        reply = yield from self.run_child(task, effect, invoked)
+                        invoked += 1
                 except Signal as signal:
                     effect = behaviour.throw(signal)
                 else:

@@ -120,6 +120,8 @@ class _Caller:
             self.stage.log(Evicted())
             return None
         if self.state.checkpoint is None and self.state.error is None:
+            if op == self.scenario.script[0] and isinstance(op, Update):
+                return self._update(op)
             # The first input was lost, so there is nothing to go on from.
             return self._resolve(self.scenario.script[0]) if isinstance(op, Resume | Answer) else None
         match op:
@@ -143,7 +145,14 @@ class _Caller:
         if op.within and checkpoint is None:
             return None
         values = self._values(op.keys, "edit", op.within)
-        return Request("update", values, checkpoint=checkpoint, as_node=op.as_node, within=op.within)
+        return Request(
+            "update",
+            values,
+            checkpoint=checkpoint if op.back else None,
+            as_node=op.as_node,
+            within=op.within,
+            beside=op.beside,
+        )
 
     def _answer(self, op: Answer) -> Request:
         request = Request("resume", self._values(op.update, "update"), op.goto)

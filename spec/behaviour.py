@@ -26,6 +26,7 @@ from .paths import node_of, task_path
 from .program import (
     REDUCER_KINDS,
     Action,
+    Again,
     Ask,
     Call,
     Emit,
@@ -77,8 +78,8 @@ def run_work(work: Work, kinds: Kinds, who: Actor, given: Mapping[str, Any], log
             seen = _shown(given)
             log(Reread(who, seen))
         memory = _Memory(seen)
-        for place, action in enumerate(work.does):
-            yield from _act(action, place, memory, who, log)
+        for place in range(len(work.does)):
+            yield from _act(work.does, place, memory, who, log)
         result = _result(work, kinds, node_of(who.task), memory)
     except ParentCommand as command:
         result = command.result
@@ -128,14 +129,18 @@ def _cut_short(who: Actor, part: Part, signal: Signal) -> Ended:
     return Ended(who, part, signal.outcome, error=signal.kind if isinstance(signal, Failure) else None)
 
 
-def _act(action: Action, place: int, memory: _Memory, who: Actor, log: Log) -> Generator[Effect, Any, None]:
-    match action:
+def _act(
+    does: tuple[Action, ...], place: int, memory: _Memory, who: Actor, log: Log
+) -> Generator[Effect, Any, None]:
+    match action := does[place]:
         case Ask():
             memory.learn((yield from _ask(f"{who.task}?{place}", who, log)))
         case Call():
             memory.learn((yield CallAll([_call(function, memory, who) for function in action.functions])))
         case Subgraph():
             yield from _invoke(action, memory, who, log)
+        case Again():
+            yield from _invoke(next(each for each in does if isinstance(each, Subgraph)), memory, who, log)
         case Emit():
             payload = f"{who.task}!{place}.{memory.digest}"
             log(Emitted(who, payload))

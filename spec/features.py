@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from .program import (
     END,
     Action,
+    Again,
     Ask,
     Call,
     Emit,
@@ -55,6 +56,7 @@ FEATURES: dict[str, str] = {
     "call": "a functional task",
     "subgraph": "a subgraph",
     "shared-subgraph": "a subgraph that shares the state",
+    "subgraph-twice": "a node that runs its subgraph twice",
     "thread-memory": "a subgraph with checkpointer=True",
     "no-memory": "a subgraph with checkpointer=False",
     "to-parent": "a Command.PARENT",
@@ -77,7 +79,8 @@ FEATURES: dict[str, str] = {
     "close-step": "update_state as END",
     "time-travel": "a fork from a stored checkpoint",
     "within-subgraph": "a fork or an update inside a subgraph",
-    "null-checkpoint-id": "a checkpoint id of None",
+    "bulk-update": "an update as two nodes at once",
+    "seeded-thread": "an update of a thread that has not run",
     "history": "a read of the history",
     "evict": "a cache eviction",
     # How it is run.
@@ -92,6 +95,11 @@ FEATURES: dict[str, str] = {
     "stream-tasks": "the tasks stream",
     "stream-checkpoints": "the checkpoints stream",
     "stream-subgraphs": "streaming from subgraphs",
+    # How it is said.
+    "null-checkpoint-id": "a checkpoint id of None",
+    "partial-config": "a subgraph that is given a partial config",
+    "events": "streaming through astream_events",
+    "tuple-modes": "stream modes in a tuple",
     # Faults.
     "fail": "an injected failure",
     "abort": "a node that raises CancelledError",
@@ -110,6 +118,7 @@ _ACTIONS: dict[type[Action], str] = {
     Fail: "planned-failure",
     Call: "call",
     Subgraph: "subgraph",
+    Again: "subgraph-twice",
 }
 
 
@@ -119,6 +128,7 @@ def features_of(scenario: Scenario, moves: Iterable[Move] = ()) -> frozenset[str
     for place, op in enumerate(scenario.script):
         used.update(_of_op(op, place))
     used.update(f"stream-{mode}" for mode in scenario.streams)
+    used.update(scenario.spellings)
     used.update(move.action for move in moves)
     used.add(f"durability-{scenario.durability}")
     used.update(
@@ -126,7 +136,6 @@ def features_of(scenario: Scenario, moves: Iterable[Move] = ()) -> frozenset[str
             ("saver", scenario.saver != "none"),
             ("slow-saver", scenario.saver == "slow"),
             ("max-concurrency", scenario.max_concurrency),
-            ("null-checkpoint-id", scenario.null_checkpoint_id),
         )
     )
     return frozenset(used.intersection(FEATURES))
@@ -200,6 +209,7 @@ def _of_op(op: Op, place: int) -> Iterator[str]:
         )
     if isinstance(op, Update):
         yield from _those(("update-state", True), ("close-step", op.as_node == END), ("time-travel", op.back))
+        yield from _those(("bulk-update", op.beside), ("seeded-thread", not place))
     yield from _those(
         ("new-input", place and isinstance(op, Invoke)),
         ("time-travel", isinstance(op, Fork)),

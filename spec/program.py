@@ -115,7 +115,12 @@ class Subgraph:
     shared: bool = False
 
 
-Action = Ask | Emit | Sleep | Fail | Call | Subgraph
+@frozen
+class Again:
+    """Invoke the node's subgraph once more, as a new run with new input."""
+
+
+Action = Ask | Emit | Sleep | Fail | Call | Subgraph | Again
 
 
 @frozen

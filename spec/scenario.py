@@ -52,6 +52,8 @@ class Update:
     back: int = 0
     # The nodes down to a subgraph. The op is then on the checkpoints of its newest run, and in its names.
     within: tuple[str, ...] = ()
+    # A second node that writes the same, in the same step.
+    beside: str | None = None
 
 
 @frozen
@@ -90,6 +92,13 @@ Fault = Literal[
 Durability = Literal["sync", "async", "exit"]
 StreamMode = Literal["values", "updates", "custom", "tasks", "checkpoints", "subgraphs"]
 Twin = Literal["order", "durability", "threads", "nested", "sibling", "delta", "stream", "replay", "none"]
+# Other ways to say the same thing to an engine. None of them may change the run.
+Spelling = Literal[
+    "null-checkpoint-id",  # a call that names no checkpoint has an id of None, instead of no id
+    "partial-config",  # a node gives its subgraph settings of its own, and leaves the rest to be inherited
+    "events",  # the streams are read out of the event stream, with its callbacks on
+    "tuple-modes",  # the stream modes are in a tuple
+]
 
 
 @frozen
@@ -119,5 +128,4 @@ class Scenario:
     finishes: bool = True
     # What a run without faults is compared with. A run with faults has the recovery twin, or none.
     twin: Twin = "order"
-    # A call that names no checkpoint says so with an id of None, as a server does, not by leaving it out.
-    null_checkpoint_id: bool = False
+    spellings: tuple[Spelling, ...] = ()

@@ -79,8 +79,14 @@ class Request:
     bare: bool = False
     checkpoint: int | None = None
     as_node: str | None = None
-    # The subgraph that `checkpoint` belongs to, as the nodes down to it.
+    # The subgraph that is forked or updated, as the nodes down to it.
     within: tuple[str, ...] = ()
+    # The second node of an update.
+    beside: str | None = None
+
+    @property
+    def as_nodes(self) -> tuple[str | None, ...]:
+        return (self.as_node, self.beside) if self.beside else (self.as_node,)
 
 
 @frozen

@@ -10,9 +10,11 @@ from .program import (
     END,
     LASTING_KINDS,
     LIST_KINDS,
+    ONE_WRITE_KINDS,
     REDUCER_KINDS,
     START,
     Action,
+    Again,
     Ask,
     Call,
     Fail,
@@ -56,13 +58,18 @@ def validate_scenario(scenario: Scenario) -> None:
         where,
         "max_concurrency must be positive",
     )
-    _require(bool(script) and isinstance(script[0], Invoke), "script", "it must begin with an invoke")
+    _require(
+        bool(script) and _can_come_first(script[0]),
+        "script",
+        "it must begin with an invoke, or an update of the latest state",
+    )
     _require(
         scenario.streams != ("subgraphs",),
         where,
         "the stream option 'subgraphs' needs a stream mode beside it",
     )
     _require_distinct(scenario.streams, "stream mode", where)
+    _require_distinct(scenario.spellings, "spelling", where)
     _require(scenario.faults.budget >= 0, "faults", "budget cannot be negative")
     _require(scenario.faults.one_in > 0, "faults", "one_in must be positive")
     _require(len(script) <= MAX_OPS, "script", f"it has more than {MAX_OPS} ops")
@@ -109,6 +116,12 @@ def routes_of(node: Node) -> Iterator[Route]:
         yield from node.handler.goto
     if child := subgraph_of(node):
         yield from (route for inner in child.program.nodes if inner.to_parent for route in inner.goto)
+
+
+def _can_come_first(op: Op) -> bool:
+    return isinstance(op, Invoke) or (
+        isinstance(op, Update) and not (op.back or op.within or op.as_node == END)
+    )
 
 
 def _require(holds: bool, where: str, rule: str) -> None:
@@ -239,6 +252,15 @@ def _validate_node(node: Node, program: Program, parent: Program | None, sent_to
         where,
         "a node may have one subgraph, in its own actions",
     )
+    if repeats := sum(isinstance(action, Again) for action in actions_of(node)):
+        child = subgraph_of(node)
+        follows = child is not None and node.does[node.does.index(child) :].count(Again()) == repeats
+        _require(follows, where, "again must follow a subgraph, in the node's own actions")
+        _require(
+            child is not None and child.memory != "thread" and not child.shared,
+            where,
+            "a subgraph that is shared or has thread memory cannot run again",
+        )
     if node.sync:
         simple = not node.timeout and not any(isinstance(action, Subgraph | Call) for action in node.does)
         _require(simple, where, "a sync node cannot have a timeout, a subgraph or calls")
@@ -261,9 +283,9 @@ def _validate_actions(
         _require(1 <= retry.attempts <= MAX_ATTEMPTS, where, f"attempts must be 1 to {MAX_ATTEMPTS}")
     for action in does:
         _require(
-            not cached or not isinstance(action, Ask | Call | Subgraph),
+            not cached or not isinstance(action, Call | Subgraph),
             where,
-            "cached work must depend on its input alone: no ask, call or subgraph",
+            "cached work cannot have a call or a subgraph",
         )
         if isinstance(action, Sleep):
             _require(0 < action.seconds <= MAX_SLEEP, where, f"a sleep lasts 1 to {MAX_SLEEP} seconds")
@@ -319,5 +341,10 @@ def _validate_op(op: Op, program: Program, where: str) -> None:
         _require(program.style == "graph", where, "it needs the style 'graph'")
         _require_known([op.as_node] if op.as_node is not None else [], [*names, END], "node", where)
         _require(op.as_node != END or not op.keys, where, "an update as END takes no keys")
+        if op.beside is not None:
+            _require_known([op.beside], names, "node", where)
+            _require(op.as_node not in (None, END, op.beside), where, "beside needs another node as as_node")
+            merges = ONE_WRITE_KINDS.isdisjoint(program.kinds()[key] for key in op.keys)
+            _require(merges, where, "two nodes cannot both write a key that takes one write")
     if isinstance(op, Update | Fork):
         _require(op.back >= 0, where, "back cannot be negative")

@@ -126,6 +126,7 @@ class _Script:
         gated = bool(self.order.forced or self.twin_order.forced)
         rigging = Rigging(observation.probe, gated, failing, cached="cache" in self.features)
         rigging.crashes = "crash" in self.faults
+        rigging.partial_config = "partial-config" in self.features
         if gated:
             rigging.second = _FORCED_SECOND
         if "stall" in self.faults:

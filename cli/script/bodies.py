@@ -9,6 +9,7 @@ from ...spec.program import (
     LASTING_KINDS,
     REDUCER_KINDS,
     Action,
+    Again,
     Ask,
     Call,
     Emit,
@@ -42,6 +43,7 @@ class Rigging:
     step_timeout: float = 60
     cached: bool = False
     crashes: bool = False
+    partial_config: bool = False
 
 
 @define
@@ -124,8 +126,8 @@ class Body:
             case Call():
                 earlier = sum(len(each.functions) for each in work.does[:place] if isinstance(each, Call))
                 lines = [f"results{place} = {self._calls(action, place, earlier)}"]
-            case Subgraph():
-                lines = self._invoke(action, place)
+            case Subgraph() | Again():
+                lines = self._invoke(next(each for each in work.does if isinstance(each, Subgraph)), place)
             case Emit():
                 return [call("get_stream_writer()", f"{self.voice}!{place}")]
             case Sleep():
@@ -161,7 +163,8 @@ class Body:
             given = call("held", Code("state"), *(key.name for key in keys))
         else:
             given = self.decisions.choose(place, {keys[0].name: shaped(keys[0].kind, "input")})
-        invoke = call(f"{self.dialect.wait}{self.child}.{self.dialect.a}invoke", given)
+        own = [{"configurable": {"own": True}}] * self.rigging.partial_config
+        invoke = call(f"{self.dialect.wait}{self.child}.{self.dialect.a}invoke", given, *own)
         lines = [f"output{place} = {invoke}"]
         if (key := self._probed("output")) is not None:
             lines.append(call("seen.append", call("value", Code(f"output{place}"), key)))

@@ -43,7 +43,7 @@ class CallPrinter:
 
     def print_calls(self, build: str, observation: Observation) -> list[str]:
         config: dict[str, Any] = {"configurable": {"thread_id": "1"}}
-        if self.scenario.null_checkpoint_id:
+        if "null-checkpoint-id" in self.scenario.spellings:
             config["configurable"]["checkpoint_id"] = None
         config["recursion_limit"] = self.scenario.recursion_limit
         # A real pool is sized by the machine, and a task that it holds back never reaches its gate.
@@ -77,12 +77,12 @@ class CallPrinter:
 
     def _history(self, within: tuple[str, ...], condition: str = "") -> str:
         if within:
-            listed = call(
-                f"{self.dialect.wait}{self.dialect.a}history_within", Code("graph"), Code("config"), *within
-            )
-            return f"[s for s in {listed}{condition}]" if condition else listed
+            return f"[s for s in ({self._run_within(within)})[1]{condition}]"
         loop = "for" if self.dialect is BLOCKING else "async for"
         return f"[s {loop} s in {self._method('get_state_history', Code('config'))}{condition}]"
+
+    def _run_within(self, nodes: tuple[str, ...]) -> str:
+        return call(f"{self.dialect.wait}{self.dialect.a}run_within", Code("graph"), Code("config"), *nodes)
 
     def _deferred(self, expression: str) -> str:
         return f"lambda: {expression}" if self.dialect is BLOCKING else expression
@@ -155,6 +155,9 @@ class CallPrinter:
 
     def _expression(self, episode: Episode, given: Any, config: Code) -> str:
         request, scenario = episode.called.request, self.scenario
+        if request.beside:
+            updates = [call("StateUpdate", request.values or None, node) for node in request.as_nodes]
+            return self._method("bulk_update_state", config, [updates])
         if request.kind == "update":
             return self._method("update_state", config, request.values or None, as_node=request.as_node)
         options: dict[str, Any] = {
@@ -165,7 +168,11 @@ class CallPrinter:
             return self._method("invoke", given, config, **options)
         modes = [mode for mode in scenario.streams if mode != "subgraphs"]
         subgraphs = "subgraphs" in scenario.streams or None
-        stream = self._method("stream", given, config, stream_mode=modes, subgraphs=subgraphs, **options)
+        listed = call("tuple", modes) if "tuple-modes" in scenario.spellings else modes
+        options = {"stream_mode": listed, "subgraphs": subgraphs, **options}
+        stream = self._method("stream", given, config, **options)
+        if "events" in scenario.spellings:
+            stream = call("own_chunks", self._method("stream_events", given, config, version="v2", **options))
         return call(f"{self.dialect.a}collect", stream)
 
     def _input(self, request: Request) -> Any:
@@ -183,6 +190,8 @@ class CallPrinter:
 
     def _config(self, episode: Episode) -> tuple[list[str], Code]:
         request = episode.called.request
+        if request.checkpoint is None and request.within:
+            return [f"inside, _ = {self._run_within(request.within)}"], Code("config | inside")
         if request.checkpoint is None:
             return [], Code("config")
         if request.kind == "resume":

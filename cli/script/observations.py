@@ -133,6 +133,8 @@ class Observer:
         elif isinstance(event, StateRead) and event.snapshot.error and clause == "state-shows-waiting-tasks":
             error = error_class(event.snapshot.error)
             yield Observation(f"get_state raises {error}", f"type(state).__name__ == {literal(error)}", False)
+        elif violation.symptom == "subgraph not listed":
+            yield Observation("the subgraph's checkpoints are listed", "bool(history)", True)
         elif isinstance(event, HistoryRead) and violation.symptom == "history's next":
             for snapshot, source in self._stored(event):
                 if sorted(snapshot.next) == sorted(observed):

@@ -20,7 +20,7 @@ _LANGGRAPH = {
     "langgraph.graph": "START StateGraph",
     "langgraph.pregel": "NodeBuilder Pregel",
     "langgraph.runtime": "RunControl",
-    "langgraph.types": "CachePolicy Command Overwrite RetryPolicy Send interrupt",
+    "langgraph.types": "CachePolicy Command Overwrite RetryPolicy Send StateUpdate interrupt",
 }
 
 # The output is Python, and all that enters it has been through `literal` or `prose`.

@@ -9,6 +9,7 @@ from ...spec.program import (
     END,
     START,
     Action,
+    Again,
     Ask,
     Call,
     Emit,
@@ -168,6 +169,8 @@ def _action(action: Action) -> str:
             return _raises(action.one_in)
         case Subgraph():
             return f"runs a subgraph{' on its state' * action.shared}{_MEMORIES[action.memory]}"
+        case Again():
+            return "runs it again"
         case Call():
             told: list[str] = []
             for function in action.functions:

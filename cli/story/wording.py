@@ -123,16 +123,25 @@ def call_text(request: Request, scenario: Scenario, steps: Mapping[int | None, i
     if request.checkpoint is not None:
         owner = f" of the subgraph in {'|'.join(request.within)}" if request.within else ""
         at = [f"checkpoint_id=<step {steps.get(request.checkpoint, '?')}{owner}>"]
+    elif request.within:
+        at = [f"checkpoint_ns=<the subgraph in {'|'.join(request.within)}>"]
+    elif "null-checkpoint-id" in scenario.spellings:
+        at = ["checkpoint_id=None"]
     if request.kind == "update":
         node = "END" if request.as_node == END else repr(request.as_node)
         as_node = [f"as_node={node}"] if request.as_node else []
+        if request.beside:
+            as_nodes = f"as_nodes={literal(request.as_nodes)}"
+            return _applied("bulk_update_state", [literal(request.values or None), as_nodes, *at])
         return _applied("update_state", [literal(request.values or None), *as_node, *at])
     given = literal(request.values) if request.kind == "invoke" else _command(request)
     if not scenario.streams:
         return _applied("invoke", [given, *at])
     modes = [mode for mode in scenario.streams if mode != "subgraphs"]
     subgraphs = ["subgraphs=True"] if "subgraphs" in scenario.streams else []
-    return _applied("stream", [given, *at, f"stream_mode={literal(modes)}", *subgraphs])
+    listing = repr(tuple(modes)) if "tuple-modes" in scenario.spellings else literal(modes)
+    method = "stream_events" if "events" in scenario.spellings else "stream"
+    return _applied(method, [given, *at, f"stream_mode={listing}", *subgraphs])
 
 
 def _command(request: Request) -> str:

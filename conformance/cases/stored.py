@@ -1,12 +1,13 @@
 """Cases for the section "Stored state"."""
 
 from ...spec.program import Ask, Subgraph
-from ...spec.scenario import Answer, Fork, Invoke, ReadHistory, Update
+from ...spec.scenario import Answer, Fork, Invoke, ReadHistory, Resume, Update
 from .expectation import Directed, Expected
 from .notation import graph, node, route, thread
 
 _CHAIN = graph("a", node("a", to="b"), node("b", to="c"), node("c"))
 _NESTED = graph("p", node("p", Subgraph(_CHAIN)))
+_WAITING = graph("p", node("p", Subgraph(graph("a", node("a", to="b"), node("b", Ask())))))
 _HISTORY = [{"log": "a"}, {"log": "a b"}, {"log": "a b c"}]
 
 CASES = (
@@ -39,6 +40,16 @@ CASES = (
         "each checkpoint holds its step's values",
         thread(_CHAIN, ReadHistory()),
         (Expected(history=_HISTORY),),
+    ),
+    Directed(
+        "stored-matches-live",
+        "an update in a waiting subgraph is read on resume",
+        thread(_WAITING, Update("a", ("log",), within=("p",)), Resume()),
+        (
+            Expected(next="p"),
+            Expected(next="p"),
+            Expected(ran="p p|b", read={"p|b": {"log": "input a edit1"}}),
+        ),
     ),
     Directed(
         "checkpoint-immutable",

@@ -25,6 +25,7 @@ def check(record: Record, states: States) -> Iterator[Violation]:
     if record.histories:
         yield from _check_histories(record, states)
         yield from _check_forks(record)
+        yield from _check_listed(record)
 
 
 def _has_handlers(record: Record) -> bool:
@@ -67,6 +68,22 @@ def _check_next(step: Step, snapshot: Snapshot, at: int) -> Iterator[Violation]:
         yield Violation("stored-matches-live", "history's next", at, message, ran, list(snapshot.next))
 
 
+def _check_listed(record: Record) -> Iterator[Violation]:
+    """A subgraph that the last call left waiting for an answer has checkpoints to list."""
+    for at, history in record.histories:
+        if not history.within or any(each.checkpoint is not None for each in history.snapshots):
+            continue
+        scope, earlier = "|".join(history.within), [call for call in record.calls if call.at < at]
+        inside = [each for each in earlier[-1].attempts if each.task.step.scope == scope]
+        if earlier[-1].is_calm and not any(call.faults for call in earlier) and any(map(_waits, inside)):
+            message = f"The subgraph in {scope} waits for an answer, and none of its checkpoints is listed."
+            yield Violation("stored-matches-live", "subgraph not listed", at, message, "a history", "none")
+
+
+def _waits(attempt: Attempt) -> bool:
+    return attempt.outcome == "interrupted" and (attempt.parent is None or _waits(attempt.parent))
+
+
 def _check_forks(record: Record) -> Iterator[Violation]:
     for call in record.calls:
         if call.request.kind == "fork" and (first := _first_in_fork(call)):
@@ -84,8 +101,8 @@ def _first_in_fork(call: Call) -> Attempt | None:
     for attempt in call.attempts:
         step = attempt.task.step
         if step.scope == scope:
-            return attempt
-        moved_on = opening.setdefault(step.scope, step) is not step or step.level.hides_tasks
+            return None if step.run else attempt
+        moved_on = opening.setdefault(step.scope, step) is not step or step.run or step.level.hides_tasks
         if moved_on and is_within(scope, step.scope):
             return None
     return None

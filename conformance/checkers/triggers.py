@@ -65,7 +65,9 @@ def _is_first_run(record: Record, step: Step) -> bool:
     later = [call.request for call in record.calls[1 : step.call.number + 1]]
     if step.scope:
         return not any(request.within for request in later)
-    return all(request.kind == "resume" and not request.goto for request in later)
+    return record.calls[0].request.kind == "invoke" and all(
+        request.kind == "resume" and not request.goto for request in later
+    )
 
 
 def _index_joins(level: Level) -> dict[str, list[int]]:

@@ -29,6 +29,7 @@ _UNIONS: list[tuple[Any, str, dict[str, type]]] = [
             "fail": program.Fail,
             "call": program.Call,
             "subgraph": program.Subgraph,
+            "again": program.Again,
         },
     ),
     (

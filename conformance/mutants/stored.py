@@ -152,6 +152,14 @@ class ForkRestartsItsSubgraph(Store):
             yield from super().put(scope, namespace, checkpoint)
 
 
+@mutant("stored-matches-live", "subgraph not listed", front)
+class SubgraphHistoryIsEmpty(Front):
+    """A subgraph's checkpoints are looked for under another namespace than they were saved in."""
+
+    def history(self, within: tuple[str, ...] = ()) -> tuple[Snapshot, ...]:
+        return () if within else self.engine.history()
+
+
 @mutant("stored-matches-live", "history's next", front)
 class HistoryHidesFinishedTasks(Front):
     """The history leaves finished tasks out of `next`, as only the latest state should."""

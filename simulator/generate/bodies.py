@@ -14,6 +14,7 @@ from ...spec.program import (
     Key,
     Retry,
     Sleep,
+    Subgraph,
     Write,
 )
 from ..choices import Choices
@@ -43,8 +44,11 @@ def insert(choices: Choices, actions: list[Action], action: Action) -> None:
     actions.insert(choices.below(len(actions) + 1), action)
 
 
-def is_cacheable(actions: list[Action]) -> bool:
-    return all(isinstance(action, Emit | Sleep | Fail) for action in actions)
+def generate_cached(choices: Choices, on: frozenset[str], actions: list[Action]) -> bool:
+    if "cache" not in on or any(isinstance(action, Call | Subgraph) for action in actions):
+        return False
+    # A run is judged only until cached work that asks has a result.
+    return choices.chance(0.25 if Ask() in actions else 0.6)
 
 
 def generate_retries(choices: Choices, on: frozenset[str]) -> tuple[Retry, ...]:
@@ -86,5 +90,5 @@ def _function(choices: Choices, on: frozenset[str], name: str, call_depth: int) 
     actions = generate_actions(choices, on, call_depth=call_depth) if choices.chance(0.5) else []
     if "planned-failure" in on and choices.chance(0.05):
         actions.append(Fail(2))
-    cached = "cache" in on and is_cacheable(actions) and choices.chance(0.5)
+    cached = generate_cached(choices, on, actions)
     return Function(name, tuple(actions), generate_retries(choices, on), cached)

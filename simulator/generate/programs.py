@@ -5,6 +5,7 @@ from attrs import evolve
 from ...spec.program import (
     REDUCER_KINDS,
     Action,
+    Again,
     Call,
     Fail,
     Handler,
@@ -19,7 +20,7 @@ from ...spec.program import (
     subgraph_of,
 )
 from ..choices import Choices
-from .bodies import Draft, generate_actions, generate_retries, generate_writes, insert, is_cacheable
+from .bodies import Draft, generate_actions, generate_cached, generate_retries, generate_writes, insert
 from .wiring import Exits, generate_wiring
 
 _PLAIN_NAMES = [*"abcdeijklmnopqrstuvw", *(f"n{number}" for number in range(1, 13))]
@@ -29,6 +30,7 @@ _ODD_NAMES = [
     "a",
     "_z",
     "Z9",
+    "n1",
     "n10",
     "n9",
     "été",
@@ -91,7 +93,9 @@ def _state_graph(choices: Choices, on: frozenset[str], keys: tuple[Key, ...], de
         exits, later = wiring.exits[name], names[place + 1 :]
         actions = generate_actions(choices, on, call_depth=2 - depth)
         if name in nesting and (not depth or choices.chance(0.25)):
-            insert(choices, actions, _subgraph(choices, on, keys, later, exits, depth))
+            insert(choices, actions, child := _subgraph(choices, on, keys, later, exits, depth))
+            if "subgraph-twice" in on and child.memory != "thread" and not child.shared and not depth:
+                actions.append(Again())
         draft = _draft(choices, on, keys, taken, exits, actions)
         _add_failure_handling(choices, on, keys, later, draft, actions)
         nodes.append(_node(choices, on, name, draft, actions))
@@ -156,7 +160,7 @@ def _node(choices: Choices, on: frozenset[str], name: str, draft: Draft, actions
         name,
         tuple(actions),
         retries=generate_retries(choices, on),
-        cached="cache" in on and is_cacheable(actions) and choices.chance(0.6),
+        cached=generate_cached(choices, on, actions),
         stray_write="stray-write" in on and choices.chance(0.2),
         **draft,
     )

@@ -3,7 +3,7 @@
 from typing import get_args
 
 from ...spec.program import Program, programs_in
-from ...spec.scenario import Durability, Fault, FaultPlan, Invoke, Scenario, StreamMode, Twin
+from ...spec.scenario import Durability, Fault, FaultPlan, Invoke, Scenario, Spelling, StreamMode, Twin
 from ...spec.validation import needs_saver
 from ..choices import Choices
 from .programs import generate_program
@@ -15,6 +15,7 @@ GENERATOR_VERSION = 2
 
 _DURABILITIES: tuple[Durability, ...] = ("sync", "exit")
 _FAULTS: tuple[Fault, ...] = get_args(Fault)
+_SPELLINGS: tuple[Spelling, ...] = get_args(Spelling)
 _STREAMS: list[tuple[StreamMode, str]] = [(mode, f"stream-{mode}") for mode in get_args(StreamMode)]
 # A twin doubles a seed's cost, and most bugs show without one. `order` is the recovery twin too.
 _TWIN_WEIGHTS: dict[Twin, int] = {
@@ -33,7 +34,7 @@ _TWINS: list[Twin] = [twin for twin, weight in _TWIN_WEIGHTS.items() for _ in ra
 # What would keep a twin from applying. Any fault turns a twin into the recovery twin.
 _SPOILERS: dict[Twin, tuple[str, ...]] = {
     "durability": _FAULTS,
-    "threads": (*_FAULTS, "node-timeout", "sync-node"),
+    "threads": (*_FAULTS, "node-timeout", "sync-node", "events"),
     "nested": (
         *_FAULTS,
         *OPTIONAL_OPS,
@@ -83,7 +84,7 @@ def scenario_with(choices: Choices, on: frozenset[str], program: Program | None 
         recursion_limit=choices.between(1, 6) if "tight-limit" in on else max(25, 2 * longest),
         recovers="no-recovery" not in on,
         twin=twin,
-        null_checkpoint_id=saved and "null-checkpoint-id" in on,
+        spellings=tuple([spelling for spelling in _SPELLINGS if spelling in on]),
     )
 
 

@@ -11,8 +11,9 @@ def generate_script(
     choices: Choices, on: frozenset[str], program: Program, *, pauses: bool
 ) -> tuple[Op, ...]:
     """`pauses` tells whether the program can stop to wait for its caller."""
-    first = _invoke(choices, program)
-    script: list[Op] = [first]
+    script: list[Op] = [_invoke(choices, program)]
+    if {"seeded-thread", "update-state"} <= on and "no-saver" not in on and program.style == "graph":
+        script = [_update(choices, on - {"within-subgraph", "time-travel", "close-step"}, program)]
     kinds = [kind for kind in OPTIONAL_OPS if kind in on]
     if "no-saver" in on:
         kinds = [kind for kind in kinds if kind == "new-input"]
@@ -85,7 +86,11 @@ def _update(choices: Choices, on: frozenset[str], program: Program) -> Update:
     if "close-step" in on and choices.chance(0.4):
         return Update(END, (), back, within)
     as_node = choices.pick(program.nodes).name if choices.chance(0.75) else None
-    return Update(as_node, _keys(choices, program, 0.6), back, within)
+    keys, others = _keys(choices, program, 0.6), [node.name for node in program.nodes if node.name != as_node]
+    if "bulk-update" in on and as_node and others and choices.chance(0.7):
+        merging = tuple([key for key in keys if program.kinds()[key] not in ONE_WRITE_KINDS])
+        return Update(as_node, merging, back, within, choices.pick(others))
+    return Update(as_node, keys, back, within)
 
 
 def _level(choices: Choices, on: frozenset[str], program: Program) -> tuple[tuple[str, ...], Program]:

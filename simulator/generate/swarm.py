@@ -12,6 +12,9 @@ STYLES = ("odd-names", "conflicts", "tight-limit", "no-saver", "no-recovery")
 # A feature that is on brings in one of these, without which it would change nothing.
 _BUILDS_ON: dict[str, tuple[str, ...]] = {
     "within-subgraph": ("update-state", "time-travel"),
+    **dict.fromkeys(("bulk-update", "seeded-thread"), ("update-state",)),
+    **dict.fromkeys(("events", "tuple-modes"), ("stream-updates", "stream-values", "stream-custom")),
+    **dict.fromkeys(("subgraph-twice", "partial-config"), ("subgraph",)),
     **dict.fromkeys(
         ("bare-answer", "partial-answer", "repeated-answer", "falsy-answer", "checkpoint-id"), ("ask",)
     ),
@@ -36,7 +39,9 @@ _WEIGHTS = {
     **dict.fromkeys(("saver", "retry-list"), 0),
     **dict.fromkeys(("no-saver", "entrypoint", "no-memory", "stall"), 0.1),
     **dict.fromkeys(("pregel", "shared-subgraph", "thread-memory", "to-parent", "subgraph"), 0.15),
-    **dict.fromkeys(("within-subgraph", "null-checkpoint-id"), 0.15),
+    **dict.fromkeys(("within-subgraph", "events"), 0.12),
+    **dict.fromkeys(("null-checkpoint-id", "bulk-update", "seeded-thread"), 0.08),
+    **dict.fromkeys(("subgraph-twice", "partial-config", "tuple-modes"), 0.05),
     **dict.fromkeys(("step-timeout", "node-timeout", "send-state", "evict", "close-step"), 0.2),
     **dict.fromkeys(("tight-limit", "conflicts", "emit", "stream-subgraphs", "sleep", "cache"), 0.3),
     **dict.fromkeys(("untracked", "no-recovery", "interrupt-after", "command-goto"), 0.4),

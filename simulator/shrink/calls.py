@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from attrs import evolve, fields
 
-from ...spec.scenario import Answer, Resume, Scenario, StreamMode
+from ...spec.scenario import Answer, Invoke, Resume, Scenario, StreamMode, Update
 from ...spec.schedule import Case, Label
 from .moves import relabel
 from .trees import edit_one, replaced, toward_defaults
@@ -18,7 +18,7 @@ _OPTIONS = (
     "twin",
     "recursion_limit",
     "recovers",
-    "null_checkpoint_id",
+    "spellings",
 )
 _PLAIN_STREAMS: tuple[StreamMode, ...] = ("updates", "values", "custom")
 
@@ -34,6 +34,7 @@ def reset_options(case: Case) -> Iterator[Case]:
         variants += [
             evolve(scenario, streams=replaced(scenario.streams, at)) for at in range(len(scenario.streams))
         ]
+    variants += [evolve(scenario, spellings=(each,)) for each in scenario.spellings if scenario.spellings[1:]]
     # Where any stream will do, ending on the same one keeps one bug from looking like several.
     for mode in takewhile(
         lambda mode: (mode,) != scenario.streams, _PLAIN_STREAMS if scenario.streams else ()
@@ -56,7 +57,10 @@ def lower_limit(case: Case) -> Iterator[Case]:
 
 
 def drop_ops(case: Case) -> Iterator[Case]:
-    for place in reversed(range(len(case.scenario.script))):
+    script = case.scenario.script
+    # An update that came first would be one of a new thread, which is another feature.
+    keeps_first = isinstance(script[0], Invoke) and any(isinstance(op, Update) for op in script[1:2])
+    for place in reversed(range(keeps_first, len(script))):
         yield without_op(case, place)
         if place and any(move.gate.op == place and move.action != "release" for move in case.schedule):
             yield without_op(case, place, keep_moves=True)
@@ -83,4 +87,6 @@ def simplify_ops(case: Case) -> Iterator[Case]:
     variants += [
         replaced(script, at, Answer()) for at, op in enumerate(script) if not isinstance(op, Answer | Resume)
     ]
+    if isinstance(script[0], Update):
+        variants += [(Invoke(script[0].keys), *script[1:]), (Invoke(), *script)]
     return (evolve(case, scenario=evolve(case.scenario, script=variant)) for variant in variants)

@@ -9,6 +9,7 @@ from attrs import evolve, fields
 from ...spec.paths import HANDLER, node_of
 from ...spec.program import (
     LIST_KINDS,
+    Again,
     Ask,
     Call,
     Emit,
@@ -42,7 +43,7 @@ def strip_nodes(case: Case) -> Iterator[Case]:
         yield with_program(
             case, edit_all(program, _for(Node, lambda node, plain=plain: evolve(node, **plain)))
         )
-    for kinds in ((Emit, Sleep), (Call,), (Subgraph,), (Ask,), (Fail,)):
+    for kinds in ((Emit, Sleep), (Call,), (Again,), (Subgraph, Again), (Ask,), (Fail,)):
 
         def idle(work: Any, kinds: tuple[type, ...] = kinds) -> Any:
             return evolve(work, does=tuple(action for action in work.does if not isinstance(action, kinds)))

@@ -26,6 +26,8 @@ def with_program(case: Case, program: Program) -> Case:
         nodes, keys = {END, *(node.name for node in level.nodes)}, level.kinds()
         if isinstance(op, Invoke | Update):
             op = evolve(op, keys=tuple(key for key in op.keys if key in keys))
+        if isinstance(op, Update) and op.beside not in nodes:
+            op = evolve(op, beside=None)
         if isinstance(op, Update) and op.as_node is not None and op.as_node not in nodes:
             return evolve(op, as_node=level.nodes[0].name) if level.nodes else op
         if isinstance(op, Resume | Answer):

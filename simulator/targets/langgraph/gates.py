@@ -15,12 +15,15 @@ SCOPE = "__pregelsim_scope"
 class Gates:
     """All that a node or a saver needs of the run that it is in."""
 
-    def __init__(self, world: World, stage: Stage) -> None:
+    def __init__(self, world: World, stage: Stage, *, partial_config: bool = False) -> None:
+        self.partial_config = partial_config
         self.world = world
         self.stage = stage
         self.checkpoints = Numbering()
         # Task paths by LangGraph's task id, so that a save can be told whose it is.
         self.tasks: dict[str, str] = {}
+        # Whether a node has raised the cancellation error of its own accord, in this call.
+        self.aborted = False
 
     async def wait(self, task: str, kind: GateKind) -> Fault | None:
         gate = self.world.future()

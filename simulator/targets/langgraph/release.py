@@ -22,7 +22,7 @@ NodeCancelledError = _optional("langgraph.errors", "NodeCancelledError")
 NodeTimeoutError = _optional("langgraph.errors", "NodeTimeoutError")
 
 # A thread cannot be cancelled or timed out, and `invoke` cannot be either.
-_ASYNC_ONLY = {"abort", "cancel", "node-timeout", "sync-node"}
+_ASYNC_ONLY = {"abort", "cancel", "node-timeout", "sync-node", "events"}
 
 
 def supported_features(*, threads: bool) -> frozenset[str]:
@@ -31,7 +31,6 @@ def supported_features(*, threads: bool) -> frozenset[str]:
         "overwrite": Overwrite,
         "delta": DeltaChannel,
         "drain": RunControl,
-        "abort": NodeCancelledError,
         "node-timeout": NodeTimeoutError,
         "handler": "error_handler" in node_options,
     }

@@ -1,15 +1,15 @@
 """One thread of one LangGraph graph, in a virtual world."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Any
 
 from langgraph.cache.memory import InMemoryCache  # pyright: ignore[reportMissingTypeStubs]
-from langgraph.types import Command
+from langgraph.types import Command, StateUpdate
 
 from ....spec.errors import HarnessError
 from ....spec.scenario import Scenario
-from ....spec.trace import KNOWN_ERRORS, Request, Returned, Snapshot
+from ....spec.trace import ABORTED, KNOWN_ERRORS, Request, Returned, Snapshot
 from ...stage import Stage
 from ...virtual import Blocked, Livelock, World
 from . import release
@@ -26,7 +26,7 @@ class LangGraphSession:
         self.stage = stage
         self.world = world
         self.threads = threads
-        self.gates = Gates(world, stage)
+        self.gates = Gates(world, stage, partial_config="partial-config" in scenario.spellings)
         self.observer = Observer(scenario, self.gates)
         self.saver = GatedSaver(self.gates, slow=scenario.saver == "slow")
         graph.checkpointer = None if scenario.saver == "none" else self.saver
@@ -34,11 +34,11 @@ class LangGraphSession:
         self.running: Any = None
         self.cancelled = False
         self.control: Any = None
-        # How the last listing named each checkpoint. That of a subgraph takes more than its id.
+        # How the last listing named each checkpoint and, under None, its subgraph. An id is not enough.
         self.listed: dict[object, dict[str, Any]] = {}
 
     def call(self, request: Request) -> None:
-        self.cancelled = False
+        self.cancelled = self.gates.aborted = False
         self.control = release.RunControl() if release.RunControl else None
         self.observer.streamed_interrupts = []
         if self.threads:
@@ -88,7 +88,7 @@ class LangGraphSession:
         graph, config = self.graph, self._config(request)
         try:
             if request.kind == "update":
-                graph.update_state(config, request.values or None, request.as_node)
+                graph.bulk_update_state(config, _updates(request))
                 returned = Returned("returned")
             elif self.scenario.streams:
                 for chunk in graph.stream(self._input(request), config, **self._options()):
@@ -106,10 +106,10 @@ class LangGraphSession:
         graph, config = self.graph, self._config(request)
         try:
             if request.kind == "update":
-                await graph.aupdate_state(config, request.values or None, request.as_node)
+                await graph.abulk_update_state(config, _updates(request))
                 returned = Returned("returned")
             elif self.scenario.streams:
-                async for chunk in graph.astream(self._input(request), config, **self._options()):
+                async for chunk in self._astream(self._input(request), config):
                     self.observer.take_chunk(chunk)
                 returned = self.observer.streamed()
             else:
@@ -120,27 +120,43 @@ class LangGraphSession:
             returned = self._failed(error)
         self.stage.end_call(returned)
 
+    def _astream(self, given: Any, config: dict[str, Any]) -> AsyncIterator[Any]:
+        if "events" not in self.scenario.spellings:
+            return self.graph.astream(given, config, **self._options())
+        return (
+            event["data"]["chunk"]
+            async for event in self.graph.astream_events(given, config, version="v2", **self._options())
+            if event["event"] == "on_chain_stream" and not event["parent_ids"]
+        )
+
     def _failed(self, error: BaseException) -> Returned:
         if isinstance(error, asyncio.CancelledError) and self.cancelled:
             return Returned("cancelled")
         if type(error) is release.GraphDrained:
             return Returned("drained")
-        kind = error_kind(error)
+        # A release with no error of its own for that may rightly pass on the node's.
+        is_nodes_own = (
+            isinstance(error, asyncio.CancelledError)
+            and self.gates.aborted
+            and not release.NodeCancelledError
+        )
+        kind = ABORTED if is_nodes_own else error_kind(error)
         if kind not in KNOWN_ERRORS:
             self.stage.errors.setdefault(kind, describe_error(error))
         return Returned("raised", error=kind)
 
     def _thread(self) -> dict[str, Any]:
-        return {"thread_id": "thread"} | ({"checkpoint_id": None} if self.scenario.null_checkpoint_id else {})
+        is_null = "null-checkpoint-id" in self.scenario.spellings
+        return {"thread_id": "thread"} | ({"checkpoint_id": None} if is_null else {})
 
     def _config(self, request: Request) -> dict[str, Any]:
         scope = "|".join(request.within) if request.kind == "update" else ""
         settings = self._thread() | {GATES: self.gates, SCOPE: scope}
-        if request.checkpoint is not None:
-            named = self.gates.checkpoints.ids[request.checkpoint]
-            settings |= (
-                self.listed[named] if request.within else {"checkpoint_ns": "", "checkpoint_id": named}
-            )
+        named = None if request.checkpoint is None else self.gates.checkpoints.ids[request.checkpoint]
+        if request.within:
+            settings |= self.listed[named]
+        elif named:
+            settings |= {"checkpoint_ns": "", "checkpoint_id": named}
         config = {"configurable": settings, "recursion_limit": self.scenario.recursion_limit}
         limit = self.scenario.max_concurrency
         return {**config, "max_concurrency": limit} if limit else config
@@ -162,7 +178,8 @@ class LangGraphSession:
         if self.control:
             options["control"] = self.control
         if scenario.streams:
-            options["stream_mode"] = [mode for mode in scenario.streams if mode != "subgraphs"]
+            modes = [mode for mode in scenario.streams if mode != "subgraphs"]
+            options["stream_mode"] = tuple(modes) if "tuple-modes" in scenario.spellings else modes
             options["subgraphs"] = "subgraphs" in scenario.streams
         return options
 
@@ -191,19 +208,27 @@ class LangGraphSession:
         history = self._list({"configurable": self._thread()})
         for name in within:
             history = next(filter(None, (self._run_under(parent, name) for parent in history)), list[Any]())
-        self.listed = {
-            each.config["configurable"]["checkpoint_id"]: each.config["configurable"] for each in history
-        }
+        for settings in (each.config["configurable"] for each in history):
+            self.listed[settings["checkpoint_id"]] = settings
         return history
 
     def _run_under(self, parent: Any, name: str) -> list[Any]:
         """A subgraph with its own thread lists the checkpoints of its other runs too."""
         at = parent.config["configurable"]["checkpoint_id"]
         tasks = [task for task in parent.tasks if task.path == ("__pregel_pull", name) and task.state]
-        stored = self._list(tasks[0].state) if tasks else []
-        return [each for each in stored if at in each.metadata.get("parents", {}).values()]
+        if not tasks:
+            return []
+        self.listed = {None: tasks[0].state["configurable"]}
+        return [
+            each for each in self._list(tasks[0].state) if at in each.metadata.get("parents", {}).values()
+        ]
 
     def _run(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
         task = self.world.start_task(coroutine)
         self.settle()
         return task.result()
+
+
+def _updates(request: Request) -> list[list[StateUpdate]]:
+    """`update_state` is this with one node."""
+    return [[StateUpdate(request.values or None, as_node) for as_node in request.as_nodes]]

@@ -80,6 +80,7 @@ class Body:
                 else await gates.wait(effect.task, effect.kind)
             )
             if fault == "abort" and not blocking:
+                gates.aborted = True
                 raise _OwnCancellation
             if fault:
                 raise failure_for(fault)
@@ -92,7 +93,12 @@ class Body:
             return get_stream_writer()(effect.payload)
         if isinstance(effect, CallAll):
             return await self._call_all(effect)
-        inner = {**config, "configurable": {**config["configurable"], SCOPE: who.task}}
+        own = {GATES: gates, SCOPE: who.task}
+        inner = (
+            {"configurable": own}
+            if gates.partial_config
+            else {**config, "configurable": config["configurable"] | own}
+        )
         output = (
             self.child.invoke(effect.input, inner)
             if blocking

@@ -118,7 +118,7 @@ class _ReferenceSession:
         context, graph = self.context, self.graph
         if request.kind == "update":
             yield from pregel.update_state(
-                context, graph, request.values, request.as_node, request.checkpoint, request.within
+                context, graph, request.values, request.as_nodes, request.checkpoint, request.within
             )
             return Returned("returned")
         if request.kind == "fork":

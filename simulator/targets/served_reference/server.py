@@ -99,6 +99,7 @@ def _request(command: messages.Begin) -> Request:
         checkpoint,
         command.as_node,
         tuple(command.within),
+        command.beside,
     )
 
 

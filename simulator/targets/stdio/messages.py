@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 
 from ....spec.profile import Profile
 from ....spec.program import KeyKind
-from ....spec.scenario import Durability, StreamMode
+from ....spec.scenario import Durability, Spelling, StreamMode
 from ....spec.trace import Part
 
 VERSION = 1
@@ -167,7 +167,7 @@ class Open(_Message):
     """Forget the last run. Build this graph on a new thread, with an empty store and cache.
 
     `counterpart` asks for the engine's other interface, and is true only if the greeting declared one.
-    With `null_checkpoint_id`, a call that names no checkpoint passes a null id instead of leaving it out.
+    `spellings` are features that the greeting declared, each another way to say the same to the engine.
     """
 
     graph: Graph
@@ -176,7 +176,7 @@ class Open(_Message):
     streams: list[StreamMode]
     max_concurrency: int | None
     recursion_limit: int
-    null_checkpoint_id: bool
+    spellings: list[Spelling]
     counterpart: bool
 
 
@@ -190,6 +190,7 @@ class Begin(_Message):
     bare: bool
     checkpoint: str | None
     as_node: str | None
+    beside: Annotated[str | None, Meta(description="A second node that writes the update, in the same step.")]
     within: Within
 
 

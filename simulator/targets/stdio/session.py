@@ -40,7 +40,7 @@ class StdioSession:
                 list(scenario.streams),
                 scenario.max_concurrency,
                 scenario.recursion_limit,
-                scenario.null_checkpoint_id,
+                list(scenario.spellings),
                 counterpart,
             )
         )
@@ -62,6 +62,7 @@ class StdioSession:
                 request.bare,
                 checkpoint,
                 request.as_node,
+                request.beside,
                 list(request.within),
             )
         )
