@@ -99,7 +99,6 @@ FEATURES: dict[str, str] = {
     "null-checkpoint-id": "a checkpoint id of None",
     "partial-config": "a subgraph that is given a partial config",
     "events": "streaming through astream_events",
-    "tuple-modes": "stream modes in a tuple",
     # Faults.
     "fail": "an injected failure",
     "abort": "a node that raises CancelledError",

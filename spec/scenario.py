@@ -97,7 +97,6 @@ Spelling = Literal[
     "null-checkpoint-id",  # a call that names no checkpoint has an id of None, instead of no id
     "partial-config",  # a node gives its subgraph settings of its own, and leaves the rest to be inherited
     "events",  # the streams are read out of the event stream, with its callbacks on
-    "tuple-modes",  # the stream modes are in a tuple
 ]
 
 

@@ -78,6 +78,9 @@ def validate_scenario(scenario: Scenario) -> None:
         _require(not needs_saver(scenario.program), where, "interrupts and thread memory need a saver")
     for place, op in enumerate(script):
         _validate_op(op, scenario.program, f"script[{place}]")
+    if isinstance(first := script[0], Update):
+        lasts = not LASTING_KINDS.isdisjoint(scenario.program.kinds()[key] for key in first.keys)
+        _require(lasts, "script[0]", "an update that begins a thread must write a key that lasts")
 
 
 def validate_program(program: Program) -> None:

@@ -168,8 +168,7 @@ class CallPrinter:
             return self._method("invoke", given, config, **options)
         modes = [mode for mode in scenario.streams if mode != "subgraphs"]
         subgraphs = "subgraphs" in scenario.streams or None
-        listed = call("tuple", modes) if "tuple-modes" in scenario.spellings else modes
-        options = {"stream_mode": listed, "subgraphs": subgraphs, **options}
+        options = {"stream_mode": modes, "subgraphs": subgraphs, **options}
         stream = self._method("stream", given, config, **options)
         if "events" in scenario.spellings:
             stream = call("own_chunks", self._method("stream_events", given, config, version="v2", **options))

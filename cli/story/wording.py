@@ -139,9 +139,8 @@ def call_text(request: Request, scenario: Scenario, steps: Mapping[int | None, i
         return _applied("invoke", [given, *at])
     modes = [mode for mode in scenario.streams if mode != "subgraphs"]
     subgraphs = ["subgraphs=True"] if "subgraphs" in scenario.streams else []
-    listing = repr(tuple(modes)) if "tuple-modes" in scenario.spellings else literal(modes)
     method = "stream_events" if "events" in scenario.spellings else "stream"
-    return _applied(method, [given, *at, f"stream_mode={listing}", *subgraphs])
+    return _applied(method, [given, *at, f"stream_mode={literal(modes)}", *subgraphs])
 
 
 def _command(request: Request) -> str:

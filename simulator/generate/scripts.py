@@ -1,6 +1,6 @@
 """What a generated caller does to its thread."""
 
-from ...spec.program import END, ONE_WRITE_KINDS, Program, subgraph_of
+from ...spec.program import END, LASTING_KINDS, ONE_WRITE_KINDS, Program, subgraph_of
 from ...spec.scenario import Answer, Evict, Fork, Invoke, Op, ReadHistory, Resume, Update
 from ..choices import Choices
 
@@ -13,7 +13,9 @@ def generate_script(
     """`pauses` tells whether the program can stop to wait for its caller."""
     script: list[Op] = [_invoke(choices, program)]
     if {"seeded-thread", "update-state"} <= on and "no-saver" not in on and program.style == "graph":
-        script = [_update(choices, on - {"within-subgraph", "time-travel", "close-step"}, program)]
+        seed = _update(choices, on - {"within-subgraph", "time-travel", "close-step"}, program)
+        if any(program.kinds()[key] in LASTING_KINDS for key in seed.keys):
+            script = [seed]
     kinds = [kind for kind in OPTIONAL_OPS if kind in on]
     if "no-saver" in on:
         kinds = [kind for kind in kinds if kind == "new-input"]

@@ -13,7 +13,7 @@ STYLES = ("odd-names", "conflicts", "tight-limit", "no-saver", "no-recovery")
 _BUILDS_ON: dict[str, tuple[str, ...]] = {
     "within-subgraph": ("update-state", "time-travel"),
     **dict.fromkeys(("bulk-update", "seeded-thread"), ("update-state",)),
-    **dict.fromkeys(("events", "tuple-modes"), ("stream-updates", "stream-values", "stream-custom")),
+    "events": ("stream-updates", "stream-values", "stream-custom"),
     **dict.fromkeys(("subgraph-twice", "partial-config"), ("subgraph",)),
     **dict.fromkeys(
         ("bare-answer", "partial-answer", "repeated-answer", "falsy-answer", "checkpoint-id"), ("ask",)
@@ -41,7 +41,7 @@ _WEIGHTS = {
     **dict.fromkeys(("pregel", "shared-subgraph", "thread-memory", "to-parent", "subgraph"), 0.15),
     **dict.fromkeys(("within-subgraph", "events"), 0.12),
     **dict.fromkeys(("null-checkpoint-id", "bulk-update", "seeded-thread"), 0.08),
-    **dict.fromkeys(("subgraph-twice", "partial-config", "tuple-modes"), 0.05),
+    **dict.fromkeys(("subgraph-twice", "partial-config"), 0.05),
     **dict.fromkeys(("step-timeout", "node-timeout", "send-state", "evict", "close-step"), 0.2),
     **dict.fromkeys(("tight-limit", "conflicts", "emit", "stream-subgraphs", "sleep", "cache"), 0.3),
     **dict.fromkeys(("untracked", "no-recovery", "interrupt-after", "command-goto"), 0.4),

@@ -178,8 +178,7 @@ class LangGraphSession:
         if self.control:
             options["control"] = self.control
         if scenario.streams:
-            modes = [mode for mode in scenario.streams if mode != "subgraphs"]
-            options["stream_mode"] = tuple(modes) if "tuple-modes" in scenario.spellings else modes
+            options["stream_mode"] = [mode for mode in scenario.streams if mode != "subgraphs"]
             options["subgraphs"] = "subgraphs" in scenario.streams
         return options
 
