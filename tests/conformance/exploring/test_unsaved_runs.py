@@ -55,10 +55,11 @@ def test_a_subgraph_that_only_another_order_enters_gets_past_its_breakpoint(step
 
 def test_a_node_that_reads_its_own_checkpoints_is_no_finding(steps):
     def read(state, config):
-        return {"value": graph.get_state(config).tasks == ()}
+        thread = {"configurable": {"thread_id": config["configurable"]["thread_id"]}}
+        return {"value": graph.checkpointer.get_tuple(thread) is not None}
 
     graph = steps({"a": lambda _: None, "b": lambda _: None}, read).compile(InMemorySaver())
-    assert not explore(graph, faults=False, runs=10).findings
+    assert not explore(graph, faults=False, runs=10, durability="sync").findings
 
 
 def test_a_graph_that_streams_nothing(steps):
