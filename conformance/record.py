@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from attrs import Factory, define
+from msgspec import Struct
 
 from ..spec.paths import HANDLER, index_of, node_of
 from ..spec.profile import Profile
@@ -28,8 +28,7 @@ from ..spec.trace import (
 from ..spec.values import Kinds, Values
 
 
-@define(eq=False)
-class Call:
+class Call(Struct, eq=False):
     """`at` and `until` are indexes of events, here and below."""
 
     number: int
@@ -44,12 +43,12 @@ class Call:
     returned_at: int = 0
     state: Snapshot | None = None
     until: int = 0
-    faults: list[tuple[int, Fault]] = Factory(list[tuple[int, Fault]])
-    attempts: list[Attempt] = Factory(lambda: list[Attempt]())
-    dialogue: list[tuple[int, Asked | Answered]] = Factory(list[tuple[int, Asked | Answered]])
-    emitted: list[Emitted] = Factory(list[Emitted])
-    chunks: list[Chunk] = Factory(list[Chunk])
-    saves: list[Saved] = Factory(list[Saved])
+    faults: list[tuple[int, Fault]] = []
+    attempts: list[Attempt] = []
+    dialogue: list[tuple[int, Asked | Answered]] = []
+    emitted: list[Emitted] = []
+    chunks: list[Chunk] = []
+    saves: list[Saved] = []
 
     def had(self, *faults: Fault) -> bool:
         return any(fault in faults for _, fault in self.faults)
@@ -60,8 +59,7 @@ class Call:
         return self.returned.outcome == "returned" and not self.faults and self.request.kind != "update"
 
 
-@define(eq=False)
-class Attempt:
+class Attempt(Struct, eq=False):
     """One try at a task: its body, then its router."""
 
     task: Task
@@ -82,17 +80,16 @@ class Attempt:
     child_runs: int = 0
 
 
-@define(eq=False)
-class Task:
+class Task(Struct, eq=False):
     """A task of one checkpoint. `node` is the node that it is, handles or was called by."""
 
     path: str
     part: Part
     node: Node
     step: Step
-    attempts: list[Attempt] = Factory(list[Attempt])
+    attempts: list[Attempt] = []
     # When the saver acknowledged a result of it.
-    saved_at: list[int] = Factory(list[int])
+    saved_at: list[int] = []
 
     def last_before(self, at: int) -> Attempt | None:
         for attempt in reversed(self.attempts):
@@ -119,8 +116,7 @@ class Task:
         return self.part != "function" and index_of(self.path) is None
 
 
-@define(eq=False)
-class Level:
+class Level(Struct, eq=False):
     """A program or one of its subgraphs, indexed."""
 
     program: Program
@@ -130,8 +126,7 @@ class Level:
     hides_tasks: bool
 
 
-@define(eq=False)
-class Step:
+class Step(Struct, eq=False):
     """The tasks that ran from one checkpoint. The state that a run ends in is a step without tasks."""
 
     scope: str
@@ -143,7 +138,7 @@ class Step:
     # The step that this one follows directly, if the trace shows it.
     previous: Step | None
     # Nodes and handlers, by path.
-    tasks: dict[str, Task] = Factory(dict[str, Task])
+    tasks: dict[str, Task] = {}
     # The first snapshot or output that showed it before any task had started.
     shown: Snapshot | None = None
     # Set when a fork ran from this checkpoint in place, so that we saw only some of what it holds.
@@ -152,8 +147,7 @@ class Step:
     run: int = 0
 
 
-@define
-class Output:
+class Output(Struct):
     """What one task adds to its step."""
 
     task: Task
@@ -163,17 +157,16 @@ class Output:
     leaves: bool
 
 
-@define(eq=False)
-class Record:
+class Record(Struct, eq=False):
     trace: Trace
     profile: Profile
-    calls: list[Call] = Factory(list[Call])
-    steps: list[Step] = Factory(list[Step])
-    tasks: list[Task] = Factory(list[Task])
+    calls: list[Call] = []
+    steps: list[Step] = []
+    tasks: list[Task] = []
     # The calls that sent an update or a goto, by the checkpoint that was the latest.
-    commands: dict[int | None, list[Call]] = Factory(dict[int | None, list[Call]])
-    histories: list[tuple[int, HistoryRead]] = Factory(list[tuple[int, HistoryRead]])
-    rereads: list[tuple[int, Attempt, Values]] = Factory(list[tuple[int, Attempt, Values]])
+    commands: dict[int | None, list[Call]] = {}
+    histories: list[tuple[int, HistoryRead]] = []
+    rereads: list[tuple[int, Attempt, Values]] = []
     # The spec leaves open what happens from this event on.
     horizon: int = 0
 

@@ -2,7 +2,8 @@
 
 from typing import Any, Literal
 
-from attrs import define, evolve, field
+from msgspec import Struct
+from msgspec.structs import replace
 from xxhash import xxh3_128_hexdigest
 
 from ..spec.trace import Actor, Send
@@ -35,19 +36,18 @@ PULL, PUSH = 0, 1
 Path = tuple[int, str | int] | tuple[int, str | int, str]
 
 
-@define
-class Checkpoint:
+class Checkpoint(Struct):
     """Never changed once saved. Only channels that hold something appear in its maps."""
 
     id: int = 0
     step: int = -2
     source: Source = "input"
-    channel_values: dict[str, Any] = field(factory=dict[str, Any])
+    channel_values: dict[str, Any] = {}
     # All the channels that change together get one version, the successor of `version`.
-    channel_versions: dict[str, int] = field(factory=dict[str, int])
+    channel_versions: dict[str, int] = {}
     version: int = 0
     # For (node, trigger channel), the version that the node last ran on.
-    versions_seen: dict[tuple[str, str], int] = field(factory=dict[tuple[str, str], int])
+    versions_seen: dict[tuple[str, str], int] = {}
     # The channels that the last update left available. None stands for "any of them".
     updated_channels: set[str] | None = None
     # The nodes of the step that led here, and the edge-triggered nodes that ran last.
@@ -58,11 +58,10 @@ class Checkpoint:
 
     def without(self, untracked: frozenset[str]) -> "Checkpoint":
         held = dict(without_untracked(list(self.channel_values.items()), untracked))
-        return evolve(self, channel_values=held, updated_channels=None)
+        return replace(self, channel_values=held, updated_channels=None)
 
 
-@define
-class Task:
+class Task(Struct):
     id: str
     name: str
     path: Path
@@ -70,7 +69,7 @@ class Task:
     input: Values
     triggers: tuple[str, ...] = ()
     # Filled as it runs. `done` means that the step no longer waits for it.
-    writes: Writes = field(factory=list[tuple[str, Any]])
+    writes: Writes = []
     done: bool = False
 
 

@@ -4,7 +4,7 @@ Pregel itself knows nothing of edges. An edge is a write to an ephemeral channel
 target, a join is a barrier, and a deferred node waits on the AfterFinish form of either.
 """
 
-from attrs import define
+from msgspec import Struct
 
 from ..spec.behaviour import ENTRYPOINT_INPUT
 from ..spec.program import START, Key, KeyKind, Node, Program, subgraph_of
@@ -41,8 +41,7 @@ _KEY_CHANNELS: dict[KeyKind, Channel] = {
 }
 
 
-@define
-class PregelNode:
+class PregelNode(Struct):
     # None for START, the hidden node that copies the input to the state.
     spec: Node | None
     triggers: list[str]
@@ -51,8 +50,7 @@ class PregelNode:
     child: "Graph | None" = None
 
 
-@define
-class Graph:
+class Graph(Struct):
     program: Program
     # The names of the nodes that it is a subgraph of.
     name: str

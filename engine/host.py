@@ -5,9 +5,9 @@ for, and whoever steps the engine decides when it goes on.
 """
 
 from collections.abc import Generator
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from attrs import define, field
+from msgspec import Struct
 
 from ..spec.effects import Cancelled, Gate
 from ..spec.program import Sleep
@@ -15,16 +15,14 @@ from ..spec.trace import Event
 from .checkpoint import Checkpoint, PendingWrites, Writes
 
 
-@define(eq=False)
-class Crew:
+class Crew(Struct, eq=False):
     """Processes that are waited for together. The fields are the host's to keep."""
 
-    running: dict[Any, None] = field(factory=dict[Any, None])
+    running: dict[Any, None] = {}
     waiter: Any = None
 
 
-@define
-class WaitFor:
+class WaitFor(Struct):
     """Gives True once the whole crew has ended, or False when the timeout comes first."""
 
     crew: Crew
@@ -35,7 +33,7 @@ T = TypeVar("T")
 Process = Generator[Gate | Sleep | WaitFor, Any, T]
 
 
-class Stored(NamedTuple):
+class Stored(Struct, frozen=True):
     checkpoint: Checkpoint
     pending: PendingWrites
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from ..spec.effects import Cancelled, Failure, InvokeChild, Signal
 from ..spec.paths import CALLER, task_path
@@ -89,7 +89,7 @@ class PregelLoop:
         if command:
             self.pending[COMMANDS] = merge_commands(self.graph, self.pending.get(COMMANDS, []), command)
         self.apply_commands()
-        self.checkpoint = evolve(self.checkpoint)
+        self.checkpoint = replace(self.checkpoint)
         self.put_checkpoint("fork", [])
         self.resume([])
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol
 
-from attrs import define, field, frozen
+from attrs import frozen
+from msgspec import Struct
 
 from ..spec.effects import Failure, Signal
 from ..spec.profile import Profile
@@ -43,8 +44,7 @@ class Phases:
     last_step: Callable[[int, int], int] = policy.last_step
 
 
-@define
-class Context:
+class Context(Struct):
     """What one call on the engine shares with every loop and task below it."""
 
     scenario: Scenario
@@ -55,7 +55,7 @@ class Context:
     # The results of cached work, by its name and input.
     cache: dict[tuple[str, str], Writes]
     # The caller's answers, by interrupt id.
-    answers: dict[str, Any] = field(factory=dict[str, Any])
+    answers: dict[str, Any] = {}
     draining: bool = False
 
     def emit(self, scope: str, chunk: Chunk) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from ..spec.effects import FunctionCall
 from ..spec.paths import HANDLER, task_path
 from ..spec.program import START
@@ -33,14 +35,14 @@ def prepare_next_tasks(graph: Graph, checkpoint: Checkpoint, scope: str) -> list
 
 def prepare_handler_task(failed: Task) -> Task:
     """A handler gets the failed task's input, and sorts just after it."""
-    who = failed.who._replace(task=failed.who.task + HANDLER)
+    who = replace(failed.who, task=failed.who.task + HANDLER)
     return Task(
         task_id(who.checkpoint, who.task), failed.name, (*failed.path[:2], HANDLER), who, failed.input
     )
 
 
 def prepare_call_task(caller: Task, call: FunctionCall) -> Task:
-    who = caller.who._replace(task=call.task)
+    who = replace(caller.who, task=call.task)
     name = task_path(caller.name, call.function.name)
     return Task(task_id(who.checkpoint, who.task), name, caller.path, who, call.arg)
 

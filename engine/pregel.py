@@ -1,8 +1,9 @@
 """What a caller can do to a thread: invoke it, read its state and history, and update it."""
 
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
-from attrs import define, evolve
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..spec.behaviour import run_router
 from ..spec.effects import Failure
@@ -20,8 +21,7 @@ from .records import GraphInterrupt, Pending
 from .writes import caller_task
 
 
-@define
-class Command:
+class Command(Struct):
     update: Values
     goto: tuple[str, ...]
     # Answers by interrupt id, or one answer for the one pending question.
@@ -29,12 +29,12 @@ class Command:
     bare_answer: Any = None
 
 
-class Output(NamedTuple):
+class Output(Struct, frozen=True):
     values: Values
     questions: tuple[Pending, ...]
 
 
-class StateSnapshot(NamedTuple):
+class StateSnapshot(Struct, frozen=True):
     checkpoint: Checkpoint
     values: Values
     next: list[str]
@@ -67,7 +67,7 @@ def fork(
     # A fork's tasks are new, so each subgraph's checkpoint is copied to where its new task will look.
     for name, origin in zip(within, inner, strict=True):
         loop, owner = below(loop, name, loop.checkpoint.id)
-        loop.checkpoint = evolve(origin.checkpoint, owner=owner)
+        loop.checkpoint = replace(origin.checkpoint, owner=owner)
         loop.put_checkpoint("fork", [])
         yield from loop.persistence.close()
     return (yield from _run(root))

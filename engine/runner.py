@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from attrs import define
+from msgspec import Struct
 
 from ..spec.behaviour import run_router, run_work
 from ..spec.effects import (
@@ -40,8 +40,7 @@ RunChild = Callable[[Task, InvokeChild, int], Process[Values]]
 Attempt = Callable[[Task, list[Any]], Process[None]]
 
 
-@define
-class PregelRunner:
+class PregelRunner(Struct):
     context: Context
     graph: Graph
     scope: str

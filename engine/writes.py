@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from ..spec.profile import Profile
 from ..spec.trace import Actor
@@ -70,7 +70,7 @@ def finish_channels(graph: Graph, checkpoint: Checkpoint) -> Checkpoint:
     """The finish phase alone."""
     draft = _Draft(graph, checkpoint)
     draft.finish()
-    return evolve(
+    return replace(
         checkpoint, channel_values=draft.values, channel_versions=draft.versions, version=draft.version
     )
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from ..spec.paths import is_within
 from ..spec.program import kinds_at
@@ -160,17 +160,17 @@ class _Caller:
         if not pending:
             return request
         if op.repeat and self.last_replies:
-            return evolve(request, replies=self.last_replies)
+            return replace(request, replies=self.last_replies)
         ranks = sorted({rank % len(pending) for rank in op.only}) or range(len(pending))
         replies = tuple([Reply(pending[rank], self._answer_value(op, rank)) for rank in ranks])
         checkpoint = self.state.checkpoint if op.name_checkpoint else None
         if op.bare and len(pending) == 1:
             self.last_replies = replies
-            return evolve(request, replies=replies, bare=True, checkpoint=checkpoint)
+            return replace(request, replies=replies, bare=True, checkpoint=checkpoint)
         if op.bare and not op.only:
             return Request("resume", replies=replies[:1], bare=True)
         self.last_replies = replies
-        return evolve(request, replies=replies, checkpoint=checkpoint)
+        return replace(request, replies=replies, checkpoint=checkpoint)
 
     def _answer_value(self, op: Answer, rank: int) -> Any:
         text = f"answer{self.stage.op}.{rank}"

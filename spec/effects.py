@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from typing import Any, ClassVar, Literal
 
-from attrs import define
+from msgspec import Struct
 
 from .program import Function, Sleep, Subgraph
 from .scenario import Fault
@@ -12,42 +12,36 @@ from .trace import ABORTED, INJECTED, SAVER_FAILED, Result
 from .values import Values
 
 
-@define
-class Gate:
+class Gate(Struct):
     """Park until the scheduler says go."""
 
     task: str
     kind: GateKind
 
 
-@define
-class Interrupt:
+class Interrupt(Struct):
     """Gives the answer, or raises `Interrupted`."""
 
     question: str
 
 
-@define
-class Stream:
+class Stream(Struct):
     payload: str
 
 
-@define
-class FunctionCall:
+class FunctionCall(Struct):
     function: Function
     task: str
     arg: Values
 
 
-@define
-class CallAll:
+class CallAll(Struct):
     """Gives the functions' tokens once all have ended. The first error outranks any interrupt."""
 
     calls: list[FunctionCall]
 
 
-@define
-class InvokeChild:
+class InvokeChild(Struct):
     """Gives the child's output."""
 
     subgraph: Subgraph

@@ -6,12 +6,17 @@ a trace holds nothing that varies between two runs of one seed.
 
 from typing import Any, Literal, NamedTuple
 
-from attrs import define, field, frozen
+from attrs import define, field
+from msgspec import Struct
+from msgspec.json import Encoder
 from xxhash import xxh3_64_hexdigest
 
 from .scenario import Scenario, StreamMode
 from .schedule import Move
-from .values import Values, canonical
+from .values import Values
+
+# A digest does not depend on the order in which an event's fields are declared.
+_encode_sorted = Encoder(order="sorted").encode
 
 Part = Literal["node", "router", "handler", "function"]
 
@@ -32,7 +37,7 @@ KNOWN_ERRORS = FAULT_ERRORS | {PLANNED, CONFLICT, OUT_OF_STEPS, REFUSED}
 RETRYABLE_ERRORS = frozenset({PLANNED, INJECTED, NODE_TIMED_OUT})
 
 
-class Actor(NamedTuple):
+class Actor(Struct, frozen=True, array_like=True, gc=False):
     """A task, with the checkpoint it runs from and the engine's number for that step."""
 
     task: str
@@ -45,8 +50,7 @@ class Send(NamedTuple):
     arg: Values
 
 
-@define
-class Result:
+class Result(Struct):
     """What a node, router, handler or function returned."""
 
     writes: Values
@@ -67,13 +71,12 @@ class Reply(NamedTuple):
     value: Any
 
 
-@frozen
-class Request:
+class Request(Struct, frozen=True):
     """One call on the engine: an op of the script, resolved against the state of the thread."""
 
     kind: Literal["invoke", "resume", "fork", "update"]
     # The input of `invoke`, or the update of the others.
-    values: Values = field(factory=dict[str, Any])
+    values: Values = {}
     goto: tuple[str, ...] = ()
     replies: tuple[Reply, ...] = ()
     bare: bool = False
@@ -89,44 +92,39 @@ class Request:
         return (self.as_node, self.beside) if self.beside else (self.as_node,)
 
 
-@frozen
-class Snapshot:
+class Snapshot(Struct, frozen=True):
     """What `get_state` shows of one checkpoint. Tasks that run from it belong to step `step + 1`."""
 
     checkpoint: int | None = None
     step: int = -2
     source: str = ""
-    values: Values = field(factory=dict[str, Any])
+    values: Values = {}
     next: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
     # Set when the engine raised instead.
     error: str | None = None
 
 
-@define
-class Called:
+class Called(Struct):
     op: int
     request: Request
     recovery: bool = False
 
 
-@define
-class Started:
+class Started(Struct):
     who: Actor
     part: Part
     read: Values
 
 
-@define
-class Reread:
+class Reread(Struct):
     """The task's input changed under it while it was parked."""
 
     who: Actor
     read: Values
 
 
-@define
-class Ended:
+class Ended(Struct):
     who: Actor
     part: Part
     outcome: Literal["returned", "interrupted", "failed", "stopped"]
@@ -134,33 +132,28 @@ class Ended:
     error: str | None = None
 
 
-@define
-class Asked:
+class Asked(Struct):
     who: Actor
     question: str
 
 
-@define
-class Answered:
+class Answered(Struct):
     who: Actor
     question: str
     answer: Any
 
 
-@define
-class Emitted:
+class Emitted(Struct):
     who: Actor
     payload: str
 
 
-@define
-class ChildReturned:
+class ChildReturned(Struct):
     who: Actor
     output: Values
 
 
-@define
-class Saved:
+class Saved(Struct):
     """A saver call took effect. `task` is the scope of a checkpoint, or the owner of writes."""
 
     kind: Literal["checkpoint", "writes"]
@@ -171,8 +164,7 @@ class Saved:
     final: bool = False
 
 
-@define
-class Chunk:
+class Chunk(Struct):
     """`name` is the node of an `updates` or `tasks` chunk, or the checkpoint of a `checkpoints` one."""
 
     mode: StreamMode
@@ -180,16 +172,14 @@ class Chunk:
     name: str | int = ""
 
 
-@define
-class Faulted:
+class Faulted(Struct):
     move: Move
 
 
 Outcome = Literal["returned", "raised", "cancelled", "drained", "crashed", "hung"]
 
 
-@define
-class Returned:
+class Returned(Struct, frozen=True):
     outcome: Outcome
     # None unless `invoke` returned.
     values: Values | None = None
@@ -198,21 +188,18 @@ class Returned:
     error: str | None = None
 
 
-@define
-class StateRead:
+class StateRead(Struct):
     snapshot: Snapshot
 
 
-@define
-class HistoryRead:
+class HistoryRead(Struct):
     op: int
     # Newest first.
     snapshots: tuple[Snapshot, ...]
     within: tuple[str, ...] = ()
 
 
-@define
-class Evicted:
+class Evicted(Struct):
     pass
 
 
@@ -249,7 +236,7 @@ class Trace:
     errors: dict[str, str] = field(factory=dict[str, str])
 
     def digest(self) -> str:
-        return xxh3_64_hexdigest(canonical(self.events))
+        return xxh3_64_hexdigest(_encode_sorted(self.events))
 
     def count_tasks(self) -> int:
         return len([event for event in self.events if type(event) is Started and event.part != "router"])

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from attrs import Factory, define
+from msgspec import Struct
 
 from ...spec.paths import index_of
 from ...spec.trace import Send
@@ -13,16 +13,14 @@ from ..record import Level, Output, Record, Step
 from ..violation import Violation
 
 
-@define
-class _Waiting:
+class _Waiting(Struct):
     """What is carried from step to step: arrivals at each join, and deferred nodes."""
 
-    arrived: dict[int, frozenset[str]] = Factory(dict[int, frozenset[str]])
+    arrived: dict[int, frozenset[str]] = {}
     deferred: frozenset[str] = frozenset()
 
 
-@define
-class _Plan:
+class _Plan(Struct):
     nodes: set[str]
     sends: list[Send]
     # Nodes that the trace does not tell us enough about.

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from ...engine.checkpoint import RETURN, Checkpoint, Task, Writes, marker
 from ...engine.graph import Graph
@@ -58,7 +58,7 @@ class ExitDurabilityLosesInput(Front):
 
     def call(self, request: Request) -> None:
         lost = request.kind != "resume" and self.scenario.durability == "exit"
-        self.engine.call(evolve(request, values={}) if lost else request)
+        self.engine.call(replace(request, values={}) if lost else request)
 
 
 @mutant("same-nested", None, phase("prepare_next_tasks"))
@@ -98,7 +98,7 @@ def delta_log_misses_input(
     """A DeltaChannel logs the writes of nodes, but not the input."""
 
     def logged(task: Task) -> Task:
-        return evolve(task, writes=[each for each in task.writes if graph.kinds.get(each[0]) != "delta"])
+        return replace(task, writes=[each for each in task.writes if graph.kinds.get(each[0]) != "delta"])
 
     return real(graph, checkpoint, [logged(task) if task.name == START else task for task in tasks], profile)
 
@@ -111,7 +111,7 @@ class StreamAppliesInputTwice(Front):
         if request.kind == "invoke" and self.scenario.streams:
             kinds = self.scenario.program.kinds()
             doubled = {key: value * 2 for key, value in request.values.items() if kinds[key] in LIST_KINDS}
-            request = evolve(request, values=request.values | doubled)
+            request = replace(request, values=request.values | doubled)
         self.engine.call(request)
 
 
@@ -128,4 +128,4 @@ class UpdateStateIgnoresAsNode(Front):
     """`update_state` always acts as the node that ran last."""
 
     def call(self, request: Request) -> None:
-        self.engine.call(evolve(request, as_node=None))
+        self.engine.call(replace(request, as_node=None))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from attrs import evolve
+from msgspec.structs import replace
 
 from ...engine.channels import (
     EMPTY,
@@ -24,19 +25,19 @@ from .seams import MutantTarget, Real, each_call, each_graph, on_top_of, phase, 
 
 
 def _joins(bug: type[NamedBarrierValue], target: MutantTarget) -> MutantTarget:
-    def replace(graph: Graph) -> None:
+    def edit(graph: Graph) -> None:
         for name, channel in graph.channels.items():
             if isinstance(channel, NamedBarrierValue) and name not in graph.kinds:
                 graph.channels[name] = on_top_of(bug, type(channel))(channel.names)
 
-    return each_graph(replace, target)
+    return each_graph(edit, target)
 
 
 def _deferred_edges(bug: Callable[[], Channel], target: MutantTarget) -> MutantTarget:
-    def replace(graph: Graph) -> None:
+    def edit(graph: Graph) -> None:
         graph.channels.update({edge_to(node.name): bug() for node in graph.program.nodes if node.defer})
 
-    return each_graph(replace, target)
+    return each_graph(edit, target)
 
 
 @mutant("one-run-per-trigger", "ran twice", each_call)
@@ -46,7 +47,7 @@ def lone_worker_repeats_last_task(context: Context) -> None:
 
     def prepare_next_tasks(graph: Graph, checkpoint: Checkpoint, scope: str) -> list[Task]:
         tasks = real.prepare_next_tasks(graph, checkpoint, scope)
-        return [*tasks, evolve(tasks[-1])] if len(tasks) > 1 else tasks
+        return [*tasks, replace(tasks[-1])] if len(tasks) > 1 else tasks
 
     if context.scenario.max_concurrency == 1:
         swap(context, prepare_next_tasks=prepare_next_tasks)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from attrs import evolve
+from msgspec.structs import replace
 
 from ...engine.checkpoint import ERROR, NO_WRITES, RETURN, Checkpoint, PendingWrites, Task, Writes, marker
 from ...engine.graph import Graph
@@ -86,7 +87,7 @@ class AnswerDropsItsUpdate(Front):
     """A Command that carries an answer loses its update."""
 
     def call(self, request: Request) -> None:
-        self.engine.call(evolve(request, values={}) if request.replies else request)
+        self.engine.call(replace(request, values={}) if request.replies else request)
 
 
 @mutant("recovery", None, saver)
@@ -95,7 +96,7 @@ class InputIsNotSaved(Store):
 
     def put(self, scope: str, namespace: str, checkpoint: Checkpoint) -> Process[None]:
         if START in checkpoint.channel_values:
-            checkpoint = evolve(checkpoint, channel_values=checkpoint.channel_values | {START: {}})
+            checkpoint = replace(checkpoint, channel_values=checkpoint.channel_values | {START: {}})
         return super().put(scope, namespace, checkpoint)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from attrs import evolve
+from msgspec.structs import replace
 
 from ...engine.channels import EMPTY, UNCHANGED, BinaryOperatorAggregate, LastValue, Topic
 from ...engine.checkpoint import PULL, PUSH, Checkpoint, PendingWrites, Task, Writes
@@ -26,7 +27,7 @@ def _leak(writes: Writes, into: Values) -> None:
 
 def _reordered(tasks: Sequence[Task], key: Callable[[Task], Any]) -> list[Task]:
     """With paths that make `apply_writes` take them in the order of `key`."""
-    return [evolve(task, path=(PUSH, place)) for place, task in enumerate(sorted(tasks, key=key))]
+    return [replace(task, path=(PUSH, place)) for place, task in enumerate(sorted(tasks, key=key))]
 
 
 class _Appending(BinaryOperatorAggregate):
@@ -69,7 +70,7 @@ def zero_is_not_written(
     real: Real[Checkpoint], graph: Graph, checkpoint: Checkpoint, tasks: Sequence[Task], profile: Profile
 ) -> Checkpoint:
     """A write of 0 is taken for no write."""
-    kept = [evolve(task, writes=[each for each in task.writes if each[1] not in (0, [0])]) for task in tasks]
+    kept = [replace(task, writes=[each for each in task.writes if each[1] not in (0, [0])]) for task in tasks]
     return real(graph, checkpoint, kept, profile)
 
 
@@ -186,7 +187,7 @@ class UntrackedIsOnlyHidden(Front):
 
     def state(self) -> Snapshot:
         state, kinds = self.engine.state(), self.scenario.program.kinds()
-        return evolve(
+        return replace(
             state, values={k: value for k, value in state.values.items() if kinds[k] != "untracked"}
         )
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from ...engine.checkpoint import Checkpoint, PendingWrites, Task
 from ...engine.host import Process, Stored
@@ -24,7 +24,7 @@ def _with_lists_of(checkpoint: Checkpoint, other: Checkpoint) -> Checkpoint:
         for key, value in other.channel_values.items()
         if type(value) is list and key in held and not key.startswith("__")
     }
-    return evolve(checkpoint, channel_values=held | shared)
+    return replace(checkpoint, channel_values=held | shared)
 
 
 class _Remembering(Front):
@@ -71,7 +71,7 @@ class StateKeepsAnsweredQuestions(_Remembering):
     def state(self) -> Snapshot:
         state = self.engine.state()
         if self.answered and state.checkpoint == self.before.checkpoint:
-            return evolve(state, questions=tuple(sorted({*self.before.questions, *state.questions})))
+            return replace(state, questions=tuple(sorted({*self.before.questions, *state.questions})))
         return state
 
 
@@ -82,7 +82,7 @@ class AnsweredTaskLeavesNext(_Remembering):
     def state(self) -> Snapshot:
         state = self.engine.state()
         return (
-            evolve(state, next=()) if self.answered and state.checkpoint == self.before.checkpoint else state
+            replace(state, next=()) if self.answered and state.checkpoint == self.before.checkpoint else state
         )
 
 
@@ -92,7 +92,7 @@ class NextListsFinishedTasks(Front):
 
     def state(self) -> Snapshot:
         state = self.engine.state()
-        return evolve(state, next=self.engine.history()[0].next) if state.next else state
+        return replace(state, next=self.engine.history()[0].next) if state.next else state
 
 
 @mutant("stored-matches-live", "latest state", front)
@@ -101,7 +101,7 @@ class StateIgnoresPendingWrites(Front):
 
     def state(self) -> Snapshot:
         state = self.engine.state()
-        return evolve(state, values=self.engine.history()[0].values) if state.next else state
+        return replace(state, values=self.engine.history()[0].values) if state.next else state
 
 
 @mutant("stored-matches-live", "history", saver)
@@ -110,7 +110,9 @@ class HistorySharesLists(Store):
 
     def list(self, namespace: str) -> list[Stored]:
         history = super().list(namespace)
-        return [Stored(_with_lists_of(each, history[0].checkpoint), pending) for each, pending in history]
+        return [
+            Stored(_with_lists_of(each.checkpoint, history[0].checkpoint), each.pending) for each in history
+        ]
 
 
 @mutant("checkpoint-immutable", "changed", saver)
@@ -166,4 +168,4 @@ class HistoryHidesFinishedTasks(Front):
 
     def history(self, within: tuple[str, ...] = ()) -> tuple[Snapshot, ...]:
         history = self.engine.history(within)
-        return (*history[:1], *(evolve(each, next=()) for each in history[1:]))
+        return (*history[:1], *(replace(each, next=()) for each in history[1:]))

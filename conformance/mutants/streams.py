@@ -1,6 +1,6 @@
 """Bugs in the streams. The run itself is right."""
 
-from attrs import evolve
+from msgspec.structs import replace
 
 from ...engine.checkpoint import Checkpoint, Task
 from ...engine.graph import Graph
@@ -83,4 +83,4 @@ def unchanged_checkpoint_is_not_streamed(chunk: Chunk, earlier: list[Chunk]) -> 
 @mutant("stream-checkpoints", "wrong values", stream("checkpoints"))
 def checkpoint_has_previous_values(chunk: Chunk, earlier: list[Chunk]) -> list[Chunk]:
     """A checkpoint is reported with the values of the one before."""
-    return [evolve(chunk, data=earlier[-1].data) if earlier else chunk]
+    return [replace(chunk, data=earlier[-1].data) if earlier else chunk]

@@ -1,7 +1,7 @@
 """What docs/judging.md leaves open excuses that case, and no other beside it."""
 
 import pytest
-from attrs import evolve
+from msgspec.structs import replace
 
 from pregelsim.conformance.cases.notation import calls, graph, move, node, thread
 from pregelsim.conformance.judge import judge
@@ -34,7 +34,7 @@ def test_a_stopped_sibling_is_excused_only_while_a_function_of_its_has_not_begun
 class GuessesTheFirstNode(Front):
     def call(self, request):
         guesses = request.kind == "update" and request.as_node is None
-        self.engine.call(evolve(request, as_node="a") if guesses else request)
+        self.engine.call(replace(request, as_node="a") if guesses else request)
 
 
 @pytest.mark.parametrize(("after_goto", "excused"), [("", True), ("c", False)])

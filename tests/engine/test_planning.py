@@ -1,7 +1,7 @@
 import pytest
-from attrs import evolve
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from pregelsim.engine.checkpoint import PULL, PUSH, TASKS, Checkpoint
 from pregelsim.engine.graph import compile_graph
@@ -70,8 +70,8 @@ def test_task_ids_are_stable_on_resume_and_new_on_a_fork():
     checkpoint = holding({"x": 1, TASKS: [Send("a", {})]}, id=7)
     ids = [task.id for task in plan(checkpoint)]
     assert len(set(ids)) == 3
-    assert [task.id for task in plan(evolve(checkpoint))] == ids
-    assert {task.id for task in plan(evolve(checkpoint, id=8))}.isdisjoint(ids)
+    assert [task.id for task in plan(replace(checkpoint))] == ids
+    assert {task.id for task in plan(replace(checkpoint, id=8))}.isdisjoint(ids)
     assert {task.id for task in plan(checkpoint, scope="outer")}.isdisjoint(ids)
 
 
@@ -93,7 +93,7 @@ def test_the_index_gives_the_plan_of_a_full_scan(wiring):
     for _ in range(6):
         checkpoint = apply_writes(graph, checkpoint, tasks, Profile())
         tasks = prepare_next_tasks(graph, checkpoint, "")
-        assert tasks == prepare_next_tasks(graph, evolve(checkpoint, updated_channels=None), "")
+        assert tasks == prepare_next_tasks(graph, replace(checkpoint, updated_channels=None), "")
         for task in tasks:
             written = [write.key for write in nodes[task.name].writes]
             task.writes = [(key, task.name if key == "barrier" else [0]) for key in written]

@@ -146,8 +146,6 @@ class _ReferenceSession:
         return tuple([Question(each.question, self.interrupts.number(each.id)) for each in in_order])
 
     def _snapshot(self, state: pregel.StateSnapshot) -> Snapshot:
-        checkpoint, values, waiting, pending = state
-        questions = self._questions(pending) if pending else ()
-        return Snapshot(
-            checkpoint.id, checkpoint.step, checkpoint.source, values, tuple(sorted(waiting)), questions
-        )
+        checkpoint, waiting = state.checkpoint, tuple(sorted(state.next))
+        questions = self._questions(state.questions) if state.questions else ()
+        return Snapshot(checkpoint.id, checkpoint.step, checkpoint.source, state.values, waiting, questions)
