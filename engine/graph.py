@@ -59,7 +59,8 @@ class Graph(Struct):
     nodes: dict[str, PregelNode]
     trigger_to_nodes: dict[str, list[str]]
     untracked: frozenset[str]
-    parent: "Graph | None"
+    # What a command to the parent writes to. The top level has only its own.
+    parent_kinds: dict[str, KeyKind]
 
     def read(self, checkpoint: Checkpoint) -> Values:
         """The state keys that are available."""
@@ -102,7 +103,8 @@ def compile_graph(program: Program, parent: Graph | None = None, name: str = "")
     untracked = frozenset([key for key, channel in channels.items() if not channel.tracked])
     channels[TASKS] = _KEY_CHANNELS["topic"]
     channels[START] = _KEY_CHANNELS["ephemeral"]
-    graph = Graph(program, name, program.kinds(), channels, {}, {}, untracked, parent)
+    kinds = program.kinds()
+    graph = Graph(program, name, kinds, channels, {}, {}, untracked, parent.kinds if parent else kinds)
     if program.style == "graph":
         _wire_state_graph(graph)
     else:

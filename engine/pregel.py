@@ -136,7 +136,7 @@ def _run(loop: PregelLoop) -> Process[Output]:
     try:
         return Output((yield from loop.run()), ())
     except GraphInterrupt as interrupt:
-        return Output(loop.read(), interrupt.questions)
+        return Output(loop.read(), interrupt.caught().questions)
 
 
 def _address(loop: PregelLoop, answer: Any) -> dict[str, Any]:

@@ -134,7 +134,7 @@ class PregelRunner(Struct):
                         raise
                 yield Sleep(RETRY_INTERVAL)
         except Signal as signal:
-            return signal
+            return signal.caught()
         if key:
             self.context.cache[key] = task.writes
         return None
@@ -143,7 +143,7 @@ class PregelRunner(Struct):
         graph, log = self.graph, self.context.host.log
         node = graph.nodes[task.name]
         assert node.spec is not None
-        kinds = graph.parent.kinds if graph.parent and node.spec.to_parent else graph.kinds
+        kinds = graph.parent_kinds if node.spec.to_parent else graph.kinds
         result = yield from self._perform(
             run_work(node.spec, kinds, task.who, task.input, log), task, answers
         )

@@ -1,7 +1,7 @@
 """What a running node asks of its engine, and the signals that can cut it short."""
 
 from collections.abc import Generator
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from msgspec import Struct
 
@@ -56,6 +56,10 @@ class Signal(Exception):
     """Ends a task early."""
 
     outcome: ClassVar[Literal["interrupted", "failed", "stopped"]]
+
+    def caught(self) -> Self:
+        """Drops the traceback, whose frames refer back to the signal and would keep the whole run alive."""
+        return self.with_traceback(None)
 
 
 class Failure(Signal):

@@ -107,8 +107,9 @@ class _ReferenceSession:
         try:
             returned = yield from self._perform(request)
         except Failure as failure:
-            returned = Returned("raised", error=failure.kind)
-        except Cancelled:
+            returned = Returned("raised", error=failure.caught().kind)
+        except Cancelled as signal:
+            signal.caught()
             returned = Returned("cancelled")
         except GraphDrained:
             returned = Returned("drained")
