@@ -64,12 +64,12 @@ class Graph(Struct):
 
     def read(self, checkpoint: Checkpoint) -> Values:
         """The state keys that are available."""
-        held, channels = checkpoint.channel_values, self.channels
-        return {
-            key: channels[key].get(held[key])
-            for key in self.kinds
-            if key in held and channels[key].is_available(held[key])
-        }
+        held = checkpoint.channel_values
+        state: Values = {}
+        for key in self.kinds:
+            if key in held and (channel := self.channels[key]).is_available(held[key]):
+                state[key] = channel.get(held[key])
+        return state
 
     def input_writes(self, values: Values) -> Writes:
         if self.program.style == "pregel":
@@ -79,9 +79,12 @@ class Graph(Struct):
     def result_writes(self, result: Result) -> Writes:
         """A StateGraph drops unknown keys here; raw Pregel lets them reach `apply_writes`."""
         raw = self.program.style == "pregel"
-        writes: Writes = [(key, value) for key, value in result.writes.items() if raw or key in self.kinds]
-        if result.to:
-            writes += [(edge_to(name), None) for name in result.to]
+        writes: Writes = []
+        for write in result.writes.items():
+            if raw or write[0] in self.kinds:
+                writes.append(write)
+        for name in result.to:
+            writes.append((edge_to(name), None))
         if result.sends:
             writes.append((TASKS, list(result.sends)))
         return writes

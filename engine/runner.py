@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -21,7 +22,7 @@ from ..spec.effects import (
     Stream,
 )
 from ..spec.paths import HANDLER
-from ..spec.program import Retry, Sleep
+from ..spec.program import Function, Retry, Sleep
 from ..spec.scenario import StreamMode
 from ..spec.schedule import NODE_TIMEOUT, RETRY_INTERVAL, STEP_TIMEOUT
 from ..spec.trace import NODE_TIMED_OUT, STEP_TIMED_OUT, Chunk, Result
@@ -95,7 +96,9 @@ class PregelRunner(Struct):
             self._commit(task, None, [])
             return None
         spec, in_handler = node.spec, task.path[-1] == HANDLER
-        self._report(task, "tasks", "start")
+        streams = self.context.scenario.streams
+        if "tasks" in streams:
+            self._report(task, "tasks", "start")
         answers = self._recall(task)
         if in_handler:
             signal = yield from self._try(self._attempt_handler, task, answers, (), cached=False)
@@ -108,8 +111,9 @@ class PregelRunner(Struct):
         if signal and not (handled and self.context.profile.keeps_partial_writes):
             task.writes = []
         self._commit(task, signal, answers, handled=handled)
-        self._report(task, "tasks", "end")
-        if signal is None:
+        if "tasks" in streams:
+            self._report(task, "tasks", "end")
+        if signal is None and "updates" in streams:
             self._report(task, "updates", None)
         return signal
 
@@ -188,7 +192,7 @@ class PregelRunner(Struct):
             while True:
                 reply: Any = None
                 try:
-                    if isinstance(effect, (Gate, Sleep)):
+                    if isinstance(effect, Gate):
                         yield effect
                     elif isinstance(effect, Interrupt):
                         reply = self._answer(task, answers, asked, effect.question)
@@ -197,6 +201,8 @@ class PregelRunner(Struct):
                         self.context.emit(self.scope, Chunk("custom", effect.payload))
                     elif isinstance(effect, CallAll):
                         reply = yield from self._call_all(effect.calls, task)
+                    elif isinstance(effect, Sleep):
+                        yield effect
                     else:
                         reply = yield from self.run_child(task, effect, invoked)
                         invoked += 1
@@ -232,17 +238,16 @@ class PregelRunner(Struct):
         return [marker(self.pending[task.id], RETURN) for task in tasks]
 
     def _run_function(self, call: FunctionCall, task: Task, signals: dict[str, Signal]) -> Process[None]:
-        function = call.function
-
-        def attempt(task: Task, answers: list[Any]) -> Process[None]:
-            behaviour = run_work(function, {}, task.who, task.input, self.context.host.log)
-            task.writes = [(RETURN, (yield from self._perform(behaviour, task, answers)).token)]
-
-        answers = self._recall(task)
+        function, answers = call.function, self._recall(task)
+        attempt = partial(self._attempt_function, function)
         signal = yield from self._try(attempt, task, answers, function.retries, cached=function.cached)
         self._commit(task, signal, answers)
         if signal:
             signals[task.id] = signal
+
+    def _attempt_function(self, function: Function, task: Task, answers: list[Any]) -> Process[None]:
+        behaviour = run_work(function, {}, task.who, task.input, self.context.host.log)
+        task.writes = [(RETURN, (yield from self._perform(behaviour, task, answers)).token)]
 
     def _recall(self, task: Task) -> list[Any]:
         record = self.pending.get(task.id)
@@ -259,7 +264,6 @@ class PregelRunner(Struct):
         self.persistence.put_writes(task.who.task, self.checkpoint.id, task.id, record)
 
     def _report(self, task: Task, mode: StreamMode, data: str | None) -> None:
-        if mode in self.context.scenario.streams:
-            name = task.name + HANDLER if task.path[-1] == HANDLER else task.name
-            update = {key: value for key, value in task.writes if key in self.graph.kinds}
-            self.context.emit(self.scope, Chunk(mode, data or update, name))
+        name = task.name + HANDLER if task.path[-1] == HANDLER else task.name
+        told = data or {key: value for key, value in task.writes if key in self.graph.kinds}
+        self.context.emit(self.scope, Chunk(mode, told, name))

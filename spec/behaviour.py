@@ -8,6 +8,8 @@ repeated, reordered or leaked changes every token after it.
 from collections.abc import Callable, Generator, Mapping
 from typing import Any
 
+from msgspec import Struct
+
 from .effects import (
     Behaviour,
     CallAll,
@@ -70,14 +72,14 @@ def run_work(work: Work, kinds: Kinds, who: Actor, given: Mapping[str, Any], log
     """`kinds` are those of the graph that the work writes to; `given` is the engine's own input object."""
     part = _PARTS[type(work)]
     read = dict(given)
-    seen = _shown(read)
+    seen = visible(read, read)
     log(Started(who, part, seen))
     try:
         yield Gate(who.task, "node")
         if given != read:
-            seen = _shown(given)
+            seen = visible(given, given)
             log(Reread(who, seen))
-        memory = _Memory(seen)
+        memory = _Memory(seen, fingerprint(seen))
         for place in range(len(work.does)):
             yield from _act(work.does, place, memory, who, log)
         result = _result(work, kinds, node_of(who.task), memory)
@@ -106,23 +108,16 @@ def run_router(router: Router, kinds: Kinds, who: Actor, given: Mapping[str, Any
     return result
 
 
-class _Memory:
+class _Memory(Struct):
     """What a task has read, and a digest of that and of all it has been told since."""
 
-    __slots__ = ("calls", "digest", "inherited", "read")
-
-    def __init__(self, read: Values) -> None:
-        self.read = read
-        self.digest = fingerprint(read)
-        self.inherited: Values = {}
-        self.calls = 0
+    read: Values
+    digest: str
+    inherited: Values = {}
+    calls: int = 0
 
     def learn(self, fact: object) -> None:
         self.digest = fingerprint((self.digest, fact))
-
-
-def _shown(given: Mapping[str, Any]) -> Values:
-    return visible(given, given)
 
 
 def _cut_short(who: Actor, part: Part, signal: Signal) -> Ended:

@@ -46,7 +46,12 @@ def shaped(kind: KeyKind, item: Any) -> Any:
 
 def visible(keys: Iterable[str], values: Mapping[str, Any]) -> Values:
     """The program's keys that hold something. Engines differ on absent, None and [], harmlessly."""
-    return {key: value for key in keys if (value := values.get(key)) is not None and value != []}
+    shown: Values = {}
+    for key in keys:
+        value = values.get(key)
+        if value or (value is not None and value != []):
+            shown[key] = value
+    return shown
 
 
 def lasting(kinds: Kinds, values: Values) -> Values:
