@@ -1,8 +1,9 @@
 """Gates and moves: the part of a run that the scheduler decides."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from attrs import frozen
+from msgspec import Struct
 
 from .scenario import Fault, Scenario
 
@@ -25,7 +26,7 @@ STEP_TIMEOUT = 2_000_000
 RETRY_INTERVAL = 1
 
 
-class Label(NamedTuple):
+class Label(Struct, frozen=True, array_like=True, cache_hash=True, gc=False):
     """Names a gate in the program's terms alone, so that it means the same on every engine.
 
     `op` is the place in the caller's script, and `nth` counts this task's gates of this kind

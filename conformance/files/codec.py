@@ -8,6 +8,7 @@ import attrs
 import cattrs
 from cattrs.errors import IterableValidationNote
 from cattrs.v import format_exception
+from msgspec.structs import astuple
 
 from ...spec import program, scenario
 from ...spec.errors import BadInput, did_you_mean
@@ -175,7 +176,7 @@ def _register_union(union: Any, tag: str, members: dict[str, type[object]]) -> N
 
 
 def _structure_label(value: Any, _: Any) -> Label:
-    if type(value) is not list or len(items := cast(list[Any], value)) != len(Label._fields):
+    if type(value) is not list or len(items := cast(list[Any], value)) != len(Label.__struct_fields__):
         raise _Mismatch("a gate is a list of its op, task, kind and number")
     return Label(*map(_converter.structure, items, Label.__annotations__.values()))
 
@@ -190,6 +191,7 @@ def _configure() -> None:
     _converter.register_unstructure_hook_factory(attrs.has, _object_writer)
     _converter.register_structure_hook_factory(lambda cls: get_origin(cls) is tuple, _list_reader)
     _converter.register_structure_hook(Label, _structure_label)
+    _converter.register_unstructure_hook(Label, astuple)
     for union in _UNIONS:
         _register_union(*union)
 

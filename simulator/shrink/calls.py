@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from attrs import evolve, fields
+from msgspec.structs import replace
 
 from ...spec.scenario import Answer, Invoke, Resume, Scenario, StreamMode, Update
 from ...spec.schedule import Case, Label
@@ -70,7 +71,7 @@ def without_op(case: Case, place: int, *, keep_moves: bool = False) -> Case:
     """With `keep_moves`, the op's moves pass to the op before it."""
 
     def moved_up(gate: Label) -> Label | None:
-        return gate._replace(op=gate.op - (gate.op >= place)) if keep_moves or gate.op != place else None
+        return replace(gate, op=gate.op - (gate.op >= place)) if keep_moves or gate.op != place else None
 
     shorter = evolve(case.scenario, script=replaced(case.scenario.script, place))
     return relabel(evolve(case, scenario=shorter), moved_up)

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 from attrs import evolve, fields
+from msgspec.structs import replace
 
 from ...spec.paths import HANDLER, node_of
 from ...spec.program import (
@@ -115,7 +116,7 @@ def hoist_subgraph(case: Case) -> Iterator[Case]:
 
             def lifted(gate: Label, name: str = node.name) -> Label | None:
                 outer, _, inner = gate.task.partition("|")
-                return gate._replace(task=inner) if node_of(outer) == name else None
+                return replace(gate, task=inner) if node_of(outer) == name else None
 
             yield relabel(with_program(case, child.program), lifted)
 
@@ -137,7 +138,7 @@ def inline(case: Case) -> Iterator[Case]:
         flat = with_program(case, program)
         yield flat
         yield relabel(
-            flat, lambda gate: gate._replace(task=gate.task.partition("|")[0].removesuffix(HANDLER))
+            flat, lambda gate: replace(gate, task=gate.task.partition("|")[0].removesuffix(HANDLER))
         )
 
 
@@ -157,7 +158,7 @@ def plain_names(case: Case) -> Iterator[Case]:
         return "|".join(new.get(name, name) + colon + rest for name, colon, rest in parts)
 
     yield relabel(
-        evolve(case, scenario=renamed(case.scenario, new)), lambda gate: gate._replace(task=path(gate.task))
+        evolve(case, scenario=renamed(case.scenario, new)), lambda gate: replace(gate, task=path(gate.task))
     )
 
 
@@ -181,7 +182,7 @@ def _or_fewer_calls(case: Case) -> Iterator[Case]:
     """With a question gone, a fault may belong to an earlier gate or an earlier op."""
     yield from with_earlier_gates(case)
     if any(move.gate.op for move in case.schedule if move.action != "release"):
-        yield from with_earlier_gates(relabel(case, lambda gate: gate._replace(op=max(0, gate.op - 1))))
+        yield from with_earlier_gates(relabel(case, lambda gate: replace(gate, op=max(0, gate.op - 1))))
 
 
 def _reindexed(gate: Label, index: str) -> Label:
@@ -189,7 +190,7 @@ def _reindexed(gate: Label, index: str) -> Label:
     outer, bar, inner = gate.task.partition("|")
     name, _, rest = outer.removesuffix(HANDLER).partition(":")
     suffix = HANDLER if outer.endswith(HANDLER) else ""
-    return gate._replace(task=name + index + suffix + bar + inner) if rest.isdigit() else gate
+    return replace(gate, task=name + index + suffix + bar + inner) if rest.isdigit() else gate
 
 
 def _with_edges(program: Program) -> Iterator[Program]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from attrs import evolve
+from msgspec.structs import replace
 
 from ...spec.scenario import Fault
 from ...spec.schedule import STRIKES, Case, GateKind, Label, Move
@@ -37,7 +38,7 @@ def simplify_faults(case: Case) -> Iterator[Case]:
             plainer = [fault for fault in _PLAINER.get(move.action, ()) if fault != "fail" or strikes_task]
             variants += [evolve(move, action=fault) for fault in plainer]
             variants += [
-                evolve(move, gate=move.gate._replace(nth=nth)) for nth in range(min(2, move.gate.nth))
+                evolve(move, gate=replace(move.gate, nth=nth)) for nth in range(min(2, move.gate.nth))
             ]
         yield from (evolve(case, schedule=replaced(case.schedule, place, each)) for each in variants)
 
@@ -67,4 +68,4 @@ def with_earlier_gates(case: Case) -> Iterator[Case]:
     """An edit that takes gates away leaves the later ones with lower numbers, so try those too."""
     yield case
     if any(move.gate.nth for move in case.schedule if move.action != "release"):
-        yield relabel(case, lambda gate: gate._replace(nth=max(0, gate.nth - 1)))
+        yield relabel(case, lambda gate: replace(gate, nth=max(0, gate.nth - 1)))
