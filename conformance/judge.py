@@ -37,6 +37,13 @@ class Verdict:
     # Each comparison that was set up: its clause, the other run, and the event that it stopped at.
     comparisons: list[tuple[str, Record, int]] = field(factory=list[tuple[str, Record, int]])
 
+    def dismantle(self) -> None:
+        """For a verdict whose records will not be read again."""
+        if self.record:
+            self.record.dismantle()
+        for _, other, _ in self.comparisons:
+            other.dismantle()
+
 
 def judge(
     target: Target,

@@ -174,6 +174,15 @@ class Record(Struct, eq=False):
     def scenario(self) -> Scenario:
         return self.trace.scenario
 
+    def dismantle(self) -> None:
+        """Undo its cycles once it has been judged, so that it is freed without the collector's help."""
+        for call in self.calls:
+            call.attempts.clear()
+        for task in self.tasks:
+            task.attempts.clear()
+        for step in self.steps:
+            step.tasks.clear()
+
     def outputs(self, step: Step, at: int) -> list[Output] | None:
         """In path order, as of event `at`. None if some task had neither finished nor been handled."""
         outputs: list[Output] = []
