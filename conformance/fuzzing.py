@@ -122,9 +122,9 @@ def fuzz(
 
 @contextmanager
 def rare_collections() -> Generator[None]:
-    """A run's objects nearly all die with it. At its usual pace the collector takes a tenth of the time."""
+    """A run's objects nearly all die with it, so the collector's usual pace only wastes time."""
     thresholds = gc.get_threshold()
-    gc.set_threshold(20_000, 20, 50)
+    gc.set_threshold(20_000, 100, 50)
     try:
         yield
     finally:

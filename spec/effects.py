@@ -12,36 +12,36 @@ from .trace import ABORTED, INJECTED, SAVER_FAILED, Result
 from .values import Values
 
 
-class Gate(Struct):
+class Gate(Struct, gc=False):
     """Park until the scheduler says go."""
 
     task: str
     kind: GateKind
 
 
-class Interrupt(Struct):
+class Interrupt(Struct, gc=False):
     """Gives the answer, or raises `Interrupted`."""
 
     question: str
 
 
-class Stream(Struct):
+class Stream(Struct, gc=False):
     payload: str
 
 
-class FunctionCall(Struct):
+class FunctionCall(Struct, gc=False):
     function: Function
     task: str
     arg: Values
 
 
-class CallAll(Struct):
+class CallAll(Struct, gc=False):
     """Gives the functions' tokens once all have ended. The first error outranks any interrupt."""
 
     calls: list[FunctionCall]
 
 
-class InvokeChild(Struct):
+class InvokeChild(Struct, gc=False):
     """Gives the child's output."""
 
     subgraph: Subgraph

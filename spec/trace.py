@@ -1,7 +1,8 @@
 """What can be seen of a run from outside the engine.
 
 Checkpoints and interrupts are numbered in order of first sight, and errors are given by kind, so
-a trace holds nothing that varies between two runs of one seed.
+a trace holds nothing that varies between two runs of one seed. Nor does it hold a cycle, so the
+collector is told to pass its parts by.
 """
 
 from typing import Any, Literal, NamedTuple
@@ -50,7 +51,7 @@ class Send(NamedTuple):
     arg: Values
 
 
-class Result(Struct):
+class Result(Struct, gc=False):
     """What a node, router, handler or function returned."""
 
     writes: Values
@@ -71,7 +72,7 @@ class Reply(NamedTuple):
     value: Any
 
 
-class Request(Struct, frozen=True):
+class Request(Struct, frozen=True, gc=False):
     """One call on the engine: an op of the script, resolved against the state of the thread."""
 
     kind: Literal["invoke", "resume", "fork", "update"]
@@ -92,7 +93,7 @@ class Request(Struct, frozen=True):
         return (self.as_node, self.beside) if self.beside else (self.as_node,)
 
 
-class Snapshot(Struct, frozen=True):
+class Snapshot(Struct, frozen=True, gc=False):
     """What `get_state` shows of one checkpoint. Tasks that run from it belong to step `step + 1`."""
 
     checkpoint: int | None = None
@@ -105,26 +106,26 @@ class Snapshot(Struct, frozen=True):
     error: str | None = None
 
 
-class Called(Struct):
+class Called(Struct, gc=False):
     op: int
     request: Request
     recovery: bool = False
 
 
-class Started(Struct):
+class Started(Struct, gc=False):
     who: Actor
     part: Part
     read: Values
 
 
-class Reread(Struct):
+class Reread(Struct, gc=False):
     """The task's input changed under it while it was parked."""
 
     who: Actor
     read: Values
 
 
-class Ended(Struct):
+class Ended(Struct, gc=False):
     who: Actor
     part: Part
     outcome: Literal["returned", "interrupted", "failed", "stopped"]
@@ -132,28 +133,28 @@ class Ended(Struct):
     error: str | None = None
 
 
-class Asked(Struct):
+class Asked(Struct, gc=False):
     who: Actor
     question: str
 
 
-class Answered(Struct):
+class Answered(Struct, gc=False):
     who: Actor
     question: str
     answer: Any
 
 
-class Emitted(Struct):
+class Emitted(Struct, gc=False):
     who: Actor
     payload: str
 
 
-class ChildReturned(Struct):
+class ChildReturned(Struct, gc=False):
     who: Actor
     output: Values
 
 
-class Saved(Struct):
+class Saved(Struct, gc=False):
     """A saver call took effect. `task` is the scope of a checkpoint, or the owner of writes."""
 
     kind: Literal["checkpoint", "writes"]
@@ -164,7 +165,7 @@ class Saved(Struct):
     final: bool = False
 
 
-class Chunk(Struct):
+class Chunk(Struct, gc=False):
     """`name` is the node of an `updates` or `tasks` chunk, or the checkpoint of a `checkpoints` one."""
 
     mode: StreamMode
@@ -172,14 +173,14 @@ class Chunk(Struct):
     name: str | int = ""
 
 
-class Faulted(Struct):
+class Faulted(Struct, gc=False):
     move: Move
 
 
 Outcome = Literal["returned", "raised", "cancelled", "drained", "crashed", "hung"]
 
 
-class Returned(Struct, frozen=True):
+class Returned(Struct, frozen=True, gc=False):
     outcome: Outcome
     # None unless `invoke` returned.
     values: Values | None = None
@@ -188,18 +189,18 @@ class Returned(Struct, frozen=True):
     error: str | None = None
 
 
-class StateRead(Struct):
+class StateRead(Struct, gc=False):
     snapshot: Snapshot
 
 
-class HistoryRead(Struct):
+class HistoryRead(Struct, gc=False):
     op: int
     # Newest first.
     snapshots: tuple[Snapshot, ...]
     within: tuple[str, ...] = ()
 
 
-class Evicted(Struct):
+class Evicted(Struct, gc=False):
     pass
 
 
