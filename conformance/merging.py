@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from ..spec.program import LASTING_KINDS, ONE_STEP_KINDS, ONE_WRITE_KINDS, KeyKind
 from ..spec.values import Kinds, Overwrite, Values, fold
-from .record import Record, Step
+from .record import Output, Record, Step
 
 # Whether the other kinds hold a value depends on more than the last step's writes.
 _MODELLED_KINDS = LASTING_KINDS | ONE_STEP_KINDS
@@ -63,6 +63,8 @@ class States:
 
     def __init__(self, record: Record) -> None:
         self.record = record
+        # What the tasks of the step before gave, where the trace shows all of it.
+        self.outputs: dict[Step, list[Output]] = {}
         # What the step before should have left.
         self.predicted: dict[Step, Values] = {}
         # That, or failing that what the step was first seen to hold.
@@ -101,7 +103,9 @@ class States:
         previous = step.previous
         if previous is None or step.level.hides_tasks:
             return None
-        before, outputs = self.at(previous, step.at), self.record.outputs(previous, step.at)
-        if before is None or outputs is None:
+        if (outputs := self.record.outputs(previous, step.at)) is None:
+            return None
+        self.outputs[step] = outputs
+        if (before := self.at(previous, step.at)) is None:
             return None
         return merge(step.level.kinds, before, [output.writes for output in outputs], is_step=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from ..spec.paths import HANDLER, index_of, node_of
+from ..spec.paths import HANDLER, node_of
 from ..spec.profile import Profile
 from ..spec.program import Call as CallAction
 from ..spec.program import Function, Node, Program, actions_of
@@ -87,6 +87,8 @@ class Task(Struct, eq=False):
     part: Part
     node: Node
     step: Step
+    # That of its Send or call.
+    index: int | None
     attempts: list[Attempt] = []
     # When the saver acknowledged a result of it.
     saved_at: list[int] = []
@@ -113,7 +115,7 @@ class Task(Struct, eq=False):
     @property
     def is_pulled(self) -> bool:
         """Whether its input is the state, rather than an argument."""
-        return self.part != "function" and index_of(self.path) is None
+        return self.part != "function" and self.index is None
 
 
 class Level(Struct, eq=False):
@@ -212,5 +214,5 @@ class Record(Struct, eq=False):
 
 
 def _path_order(output: Output) -> tuple[int, str, bool]:
-    index = index_of(output.task.path)
+    index = output.task.index
     return -1 if index is None else index, output.task.node.name, output.task.part == "handler"

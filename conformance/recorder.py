@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
-from ..spec.paths import node_of, scope_of
+from ..spec.paths import index_of, node_of, scope_of
 from ..spec.profile import Profile
 from ..spec.program import Call as CallAction
 from ..spec.program import Program, Subgraph, subgraph_of
@@ -120,7 +120,8 @@ class _Reader:
             node = step.level.nodes[node_of(who.task)]
         task = self.tasks.get((who.checkpoint, who.task))
         if task is None:
-            task = self.tasks[who.checkpoint, who.task] = Task(who.task, event.part, node, step)
+            task = Task(who.task, event.part, node, step, index_of(who.task))
+            self.tasks[who.checkpoint, who.task] = task
             self.record.tasks.append(task)
             if event.part != "function":
                 step.tasks[who.task] = task

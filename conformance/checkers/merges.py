@@ -18,7 +18,7 @@ def check(record: Record, states: States) -> Iterator[Violation]:
     for step, predicted in states.predicted.items():
         assert step.previous is not None
         kinds = step.level.kinds
-        outputs = record.outputs(step.previous, step.at) or []
+        outputs = states.outputs[step]
         if len(outputs) > 1 and (
             key := find_conflict(kinds, [modelled(kinds, output.writes) for output in outputs])
         ):

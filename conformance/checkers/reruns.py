@@ -13,7 +13,8 @@ def check(record: Record, states: States) -> Iterator[Violation]:
         if len(task.attempts) > 1:
             yield from _check_finished(task)
     for step in record.steps:
-        if step.previous:
+        # Where the outputs are all known, every task had finished.
+        if step.previous and step not in states.outputs:
             yield from _check_unfinished(record, step.previous, step)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from ...spec.paths import index_of
 from ...spec.trace import Send
 from ...spec.values import Values
 from ..merging import States
@@ -39,7 +38,7 @@ def check(record: Record, states: States) -> Iterator[Violation]:
         if level not in joins_by_source:
             joins_by_source[level] = _index_joins(level)
         if step.previous:
-            outputs = record.outputs(step.previous, step.at)
+            outputs = states.outputs.get(step)
             if outputs is None:
                 continue
             plan = _plan_after(level, outputs, carried.get(step.previous), joins_by_source[level])
@@ -137,7 +136,7 @@ def _release_deferred(step: Step, plan: _Plan) -> Iterator[Violation]:
 
 def _compare(step: Step, plan: _Plan, closed_at: int | None) -> Iterator[Violation]:
     for task in step.tasks.values():
-        first, name, index = task.attempts[0], task.node.name, index_of(task.path)
+        first, name, index = task.attempts[0], task.node.name, task.index
         if task.part != "node":
             continue
         if index is None:
