@@ -50,6 +50,7 @@ def summarise_seed(target: Target, search: Search, seed: int) -> SeedResult:
         error.add_note(f"(on seed {seed})")
         raise
     hits = [cause_of(each.clause, each.symptom, cut_at(verdict.trace, each)) for each in verdict.violations]
+    verdict.dismantle()
     return SeedResult(seed, verdict.trace.digest(), verdict.tasks, tuple(hits))
 
 
