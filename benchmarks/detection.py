@@ -76,9 +76,11 @@ def hunt(name: str, run: Run, first_seed: int) -> tuple[float, bool]:
 
 def mutants(trials: int, every: int) -> Table:
     table: Table = {}
-    for name in list(MUTANTS)[::every]:
+    for place, name in list(enumerate(MUTANTS))[::every]:
+        # Seeds of its own, or one lucky or costly seed would count for every mutant.
+        firsts = [FIRST_SEED + (place * trials + trial) * MAX_SEEDS for trial in range(trials)]
         for run in SEARCHES.values():
-            hunts = [hunt(name, run, FIRST_SEED + trial * MAX_SEEDS) for trial in range(trials)]
+            hunts = [hunt(name, run, first) for first in firsts]
             times, found = zip(*hunts, strict=True)
             table.setdefault(name, []).append((median(times), any(found)))
     return table

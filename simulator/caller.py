@@ -29,7 +29,7 @@ from .target import Target
 
 _MAX_RECOVERY_CALLS = 12
 # A cycle with a breakpoint in it can ask to be resumed for ever.
-_MAX_FINISHING_OPS = 5
+_MAX_FINISHING_OPS = 3
 
 
 def simulate(target: Target, scenario: Scenario, scheduler: Scheduler) -> Trace:

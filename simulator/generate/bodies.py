@@ -30,7 +30,8 @@ def generate_actions(choices: Choices, on: frozenset[str], *, call_depth: int) -
     if "ask" in on and choices.chance(0.45):
         actions += [Ask()] * choices.pick((1, 1, 1, 2, 2, 3))
     if "emit" in on and choices.chance(0.4):
-        insert(choices, actions, Emit())
+        for _ in range(choices.pick((1, 1, 2))):
+            insert(choices, actions, Emit())
     if "sleep" in on and choices.chance(0.3):
         insert(choices, actions, Sleep(choices.between(1, 5)))
     if call_depth and "call" in on and choices.chance(0.55):

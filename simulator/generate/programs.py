@@ -76,7 +76,7 @@ def _names(choices: Choices, on: frozenset[str], count: int) -> list[str]:
 
 def _state_graph(choices: Choices, on: frozenset[str], keys: tuple[Key, ...], depth: int) -> Program:
     shape, count = "small", choices.pick((1, 1, 2, 2, 3) if depth else (1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5))
-    if not depth and choices.chance(0.012):
+    if not depth and choices.chance(0.008):
         shape, count = choices.pick(("wide", "long")), choices.between(7, 30)
     if not depth:
         count = max(

@@ -19,7 +19,7 @@ _SPELLINGS: tuple[Spelling, ...] = get_args(Spelling)
 _STREAMS: list[tuple[StreamMode, str]] = [(mode, f"stream-{mode}") for mode in get_args(StreamMode)]
 # A twin doubles a seed's cost, and most bugs show without one. `order` is the recovery twin too.
 _TWIN_WEIGHTS: dict[Twin, int] = {
-    "none": 11,
+    "none": 18,
     "order": 11,
     "durability": 1,
     "threads": 2,
@@ -92,4 +92,4 @@ def _fault_plan(choices: Choices, on: frozenset[str]) -> FaultPlan:
     kinds = tuple[Fault, ...]([kind for kind in _FAULTS if kind in on])
     if not kinds or not choices.chance(0.8):
         return FaultPlan()
-    return FaultPlan(kinds, choices.pick((1, 1, 2, 3)), choices.pick((2, 3, 5, 9)))
+    return FaultPlan(kinds, choices.pick((1, 1, 2, 3)), choices.pick((2, 3, 4, 7)))

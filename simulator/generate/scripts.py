@@ -20,7 +20,7 @@ def generate_script(
     if "no-saver" in on:
         kinds = [kind for kind in kinds if kind == "new-input"]
     elif pauses or not on.isdisjoint(("no-recovery", "command-update", "command-goto")):
-        kinds += ["answer", "answer", "answer", "resume"]
+        kinds = [*kinds, *kinds, "answer", "answer", "answer", "resume"]
     if program.style != "graph":
         kinds = [kind for kind in kinds if kind != "update-state"]
         on -= {"command-update", "command-goto"}
@@ -50,7 +50,7 @@ def _invoke(choices: Choices, program: Program) -> Invoke:
     if program.style == "pregel":
         watched = [key for node in program.nodes for key in node.watches if program.kinds()[key] != "barrier"]
         return Invoke(tuple(watched[:1]) or _keys(choices, program, 1)[:1])
-    return Invoke(_keys(choices, program, 0.35))
+    return Invoke(_keys(choices, program, 0.5))
 
 
 def _keys(choices: Choices, program: Program, probability: float) -> tuple[str, ...]:

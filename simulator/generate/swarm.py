@@ -11,56 +11,53 @@ STYLES = ("odd-names", "conflicts", "tight-limit", "no-saver", "no-recovery")
 
 # A feature that is on brings in one of these, without which it would change nothing.
 _BUILDS_ON: dict[str, tuple[str, ...]] = {
-    "within-subgraph": ("update-state", "time-travel"),
-    **dict.fromkeys(("bulk-update", "seeded-thread"), ("update-state",)),
+    "within-subgraph": ("update-state", "time-travel", "time-travel"),
     "events": ("stream-updates", "stream-values", "stream-custom"),
-    **dict.fromkeys(("subgraph-twice", "partial-config"), ("subgraph",)),
-    **dict.fromkeys(
-        ("bare-answer", "partial-answer", "repeated-answer", "falsy-answer", "checkpoint-id"), ("ask",)
-    ),
-    **dict.fromkeys(("shared-subgraph", "thread-memory", "no-memory", "to-parent"), ("subgraph",)),
-    "stream-subgraphs": ("stream-custom",),
     "stream-custom": ("emit",),
-    "send-state": ("send",),
     "send": ("router", "goto"),
     "loop": ("router", "goto"),
-    "close-step": ("update-state",),
-    "evict": ("cache",),
     "retry": ("fail", "fail", "planned-failure"),
     "crash": ("slow-saver", "slow-saver", "saver"),
-    "stall": ("step-timeout", "node-timeout"),
+    **dict.fromkeys(("step-timeout", "node-timeout"), ("stall",)),
 }
 # What the generator uses along with a feature, so that an engine has to support both.
 _USES = {"to-parent": "goto", "reject": "slow-saver", "lose_ack": "slow-saver", "handler": "planned-failure"}
 
-# How often a feature is on, relative to the others. Those that rule others out are rare, and so are
+# The variants of a feature, each with its chance once that feature is on.
+_VARIANTS: dict[str, dict[str, float]] = {
+    "ask": dict.fromkeys(("bare-answer", "partial-answer", "checkpoint-id", "repeated-answer"), 0.35)
+    | {"falsy-answer": 0.25},
+    "subgraph": dict.fromkeys(("thread-memory", "to-parent", "within-subgraph"), 0.3)
+    | dict.fromkeys(("shared-subgraph", "no-memory", "subgraph-twice", "partial-config"), 0.12),
+    "update-state": {"close-step": 0.25, "bulk-update": 0.2, "seeded-thread": 0.15},
+    "stream-custom": {"stream-subgraphs": 0.4},
+    "send": {"send-state": 0.3},
+    "cache": {"evict": 0.4},
+    "retry": {"retry-list": 1},
+}
+# How often any other feature is on, relative to the rest. Those that rule others out are rare, and so are
 # those that make a run much longer and those that others bring in.
 _WEIGHTS = {
-    **dict.fromkeys(("saver", "retry-list"), 0),
-    **dict.fromkeys(("no-saver", "entrypoint", "no-memory", "stall"), 0.1),
-    **dict.fromkeys(("pregel", "shared-subgraph", "thread-memory", "to-parent", "subgraph"), 0.15),
-    **dict.fromkeys(("within-subgraph", "events"), 0.12),
-    **dict.fromkeys(("null-checkpoint-id", "bulk-update", "seeded-thread"), 0.08),
-    **dict.fromkeys(("subgraph-twice", "partial-config"), 0.05),
-    **dict.fromkeys(("step-timeout", "node-timeout", "send-state", "evict", "close-step"), 0.2),
-    **dict.fromkeys(("tight-limit", "conflicts", "emit", "stream-subgraphs", "sleep", "cache"), 0.3),
-    **dict.fromkeys(("untracked", "no-recovery", "interrupt-after", "command-goto"), 0.4),
-    **dict.fromkeys(("slow-saver", "reject", "lose_ack", "abort", "falsy-answer"), 0.4),
-    **dict.fromkeys(("durability-sync", "durability-exit", "update-state", "max-concurrency"), 0.5),
-    **dict.fromkeys(("call", "loop", "repeated-answer"), 0.6),
-    **dict.fromkeys(("crash", "drain", "retry", "new-input"), 1.2),
-    **dict.fromkeys(("stream-values", "stream-updates", "stream-custom", "stream-tasks"), 0.6),
-    **dict.fromkeys(("stream-checkpoints", "send", "handler"), 0.6),
-    **dict.fromkeys(("partial-answer", "checkpoint-id", "history", "join", "interrupt-before"), 0.7),
+    **dict.fromkeys(("saver", "stall", *(name for variants in _VARIANTS.values() for name in variants)), 0),
+    **dict.fromkeys(("no-saver", "entrypoint", "null-checkpoint-id"), 0.08),
+    **dict.fromkeys(("pregel", "events", "step-timeout", "node-timeout", "sleep"), 0.15),
+    **dict.fromkeys(("emit", "cache", "loop", "slow-saver", "lose_ack"), 0.3),
+    **dict.fromkeys(("no-recovery", "command-goto", "abort", "durability-sync", "update-state"), 0.4),
+    **dict.fromkeys(("tight-limit", "conflicts", "reject", "sync-node"), 0.45),
+    **dict.fromkeys(("untracked", "interrupt-after", "max-concurrency", "history", "join"), 0.7),
+    **dict.fromkeys(("stream-values", "stream-updates", "stream-custom", "stream-tasks"), 0.7),
+    **dict.fromkeys(("stream-checkpoints", "send", "durability-exit", "new-input", "crash"), 0.7),
+    **dict.fromkeys(("handler", "retry", "defer", "overwrite", "drain"), 1.2),
     **dict.fromkeys(("after_finish", "barrier"), 2),
 }
-# The chances of the features that nearly every real graph has, however few others are on.
-_STAPLES = {"ask": 0.25, "router": 0.4, "fail": 0.3, "cancel": 0.27}
-_DENSITIES = (0.1, 0.2, 0.35, 0.5)
+# The chances of these do not grow with the others': most real graphs have them, or they cost the most.
+_FIXED = {"ask": 0.55, "router": 0.4, "fail": 0.35, "cancel": 0.25, "subgraph": 0.17, "call": 0.15}
+_DENSITIES = (0.15, 0.25, 0.35, 0.5)
 _CHANCES = [
     [
-        (feature, _STAPLES.get(feature) or density * _WEIGHTS.get(feature, 1))
+        (feature, chance)
         for feature in (*FEATURES, *STYLES)
+        if (chance := _FIXED.get(feature) or density * _WEIGHTS.get(feature, 1))
     ]
     for density in _DENSITIES
 ]
@@ -69,16 +66,13 @@ _CHANCES = [
 def choose_features(choices: Choices, supported: frozenset[str]) -> frozenset[str]:
     draw = choices.draw
     on = {feature for feature, chance in choices.pick(_CHANCES) if 1 - draw() <= chance}
+    for feature, variants in _VARIANTS.items():
+        if feature in on and feature in supported:
+            on.update([variant for variant, chance in variants.items() if 1 - draw() <= chance])
     on &= supported.union(STYLES)
     for feature, bases in _BUILDS_ON.items():
         if feature in on and on.isdisjoint(bases):
             on.add(choices.pick(bases))
-    if "within-subgraph" in on:
-        on.add("subgraph")
-    if "retry" in on:
-        on.add("retry-list")
-    if not on.isdisjoint(_BUILDS_ON["stall"]):
-        on.add("stall")
     return usable(on, supported)
 
 

@@ -49,6 +49,10 @@ def generate_wiring(choices: Choices, on: frozenset[str], names: list[str], shap
             _lead_to(choices, on, wiring, name, names[:place], choices.pick(ways))
     if "router" in on and not any(exits.router for exits in wiring.exits.values()):
         wiring.exits[choices.pick(names)].router.append(Route())
+    for exits in wiring.exits.values() if "router" in on else ():
+        # A way to END: beside a router's other routes, or as a router of its own.
+        if choices.chance(0.2):
+            exits.router.append(Route())
     _add_cycles(choices, on, wiring, names, log)
     return wiring
 

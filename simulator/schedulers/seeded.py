@@ -31,7 +31,7 @@ class SeededScheduler:
         self.fault_weights = _FAULT_WEIGHTS
 
     def next_move(self, parked: Collection[Label], clock: Label | None, *, may_fault: bool) -> Move:
-        choices, gates = self.choices, list(islice(parked, _WINDOW))
+        choices, gates = self.choices, list(parked if len(parked) <= _WINDOW else islice(parked, _WINDOW))
         if clock and (not gates or choices.below(len(gates) + 1) == len(gates)):
             return Move("release", clock)
         gate = gates[0]
