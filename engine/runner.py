@@ -75,9 +75,10 @@ class PregelRunner(Struct):
             if signal is None:
                 continue
             if task.done:
-                handler = prepare_handler_task(task)
+                handler, profile = prepare_handler_task(task), self.context.profile
                 # It may have finished before, in a call that failed to save the node's error.
-                tasks += self.context.phases.restore([handler], self.pending, self.context.profile)
+                recorded = {} if profile.reruns_finished_handlers else self.pending
+                tasks += self.context.phases.restore([handler], recorded, profile)
                 queue.extendleft(() if handler.done else (handler,))
                 continue
             signals.append(signal)

@@ -223,4 +223,6 @@ def settings_of(scenario: Scenario) -> list[str]:
         settings.append(f"max_concurrency={scenario.max_concurrency}")
     if scenario.recursion_limit != usual.recursion_limit:
         settings.append(f"recursion_limit={scenario.recursion_limit}")
+    if "partial-config" in scenario.spellings:
+        settings.append("subgraphs are given a partial config")
     return settings

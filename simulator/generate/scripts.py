@@ -42,7 +42,8 @@ def generate_script(
             case "resume":
                 script.append(Resume(*_command(choices, on, program)))
             case _:
-                script.append(_answer(choices, on, program))
+                # A client tends to answer one question as it did the last.
+                script += [_answer(choices, on, program)] * choices.pick((1, 1, 2, 3))
     return tuple(script)
 
 
