@@ -14,11 +14,10 @@ from attrs import evolve, field, fields, frozen
 
 from ..spec.clauses import CLAUSES
 from ..spec.features import FEATURES, features_of
-from ..spec.program import Node, programs_in
+from ..spec.program import Node, programs_in, routes_of
 from ..spec.scenario import Answer, FaultPlan, Scenario
 from ..spec.schedule import Case
 from ..spec.trace import Called, HistoryRead, Trace
-from ..spec.validation import routes_of
 from .violation import Violation
 
 # Features that set off the same code in an engine, so that shrinking ends on any one of them by chance.

@@ -16,10 +16,10 @@ from .program import (
     Subgraph,
     actions_of,
     programs_in,
+    routes_of,
 )
 from .scenario import Answer, Evict, Fork, Invoke, Op, ReadHistory, Resume, Scenario, Update
 from .schedule import Move
-from .validation import routes_of
 
 FEATURES: dict[str, str] = {
     # State.

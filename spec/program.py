@@ -230,3 +230,28 @@ def programs_in(program: Program) -> Iterator[Program]:
 
 def count_nodes(program: Program) -> int:
     return sum(len(each.nodes) for each in programs_in(program))
+
+
+def routes_of(node: Node) -> Iterator[Route]:
+    """The routes that lead to nodes of this node's own graph, a subgraph's parent commands included."""
+    if not node.to_parent:
+        yield from node.goto
+    if node.router:
+        yield from node.router.routes
+    if node.handler:
+        yield from node.handler.goto
+    if child := subgraph_of(node):
+        yield from (route for inner in child.program.nodes if inner.to_parent for route in inner.goto)
+
+
+def needs_saver(program: Program) -> bool:
+    return any(
+        each.interrupt_before
+        or each.interrupt_after
+        or any(
+            isinstance(action, Ask) or (isinstance(action, Subgraph) and action.memory == "thread")
+            for node in each.nodes
+            for action in actions_of(node)
+        )
+        for each in programs_in(program)
+    )

@@ -2,9 +2,8 @@
 
 from typing import get_args
 
-from ...spec.program import Program, programs_in
+from ...spec.program import Program, needs_saver, programs_in
 from ...spec.scenario import Durability, Fault, FaultPlan, Invoke, Scenario, Spelling, StreamMode, Twin
-from ...spec.validation import needs_saver
 from ..choices import Choices
 from .programs import generate_program
 from .scripts import OPTIONAL_OPS, generate_script

@@ -2,9 +2,8 @@
 
 from graphlib import CycleError, TopologicalSorter
 
-from ...spec.program import Program, programs_in, subgraph_of
+from ...spec.program import Program, programs_in, routes_of, subgraph_of
 from ...spec.scenario import Scenario
-from ...spec.validation import routes_of
 
 
 def is_affordable(variant: Scenario, start: Scenario) -> bool:

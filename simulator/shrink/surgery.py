@@ -5,10 +5,20 @@ from typing import Any
 
 from attrs import evolve
 
-from ...spec.program import END, Handler, Join, Node, Program, Route, Subgraph, program_at, subgraph_of
+from ...spec.program import (
+    END,
+    Handler,
+    Join,
+    Node,
+    Program,
+    Route,
+    Subgraph,
+    program_at,
+    routes_of,
+    subgraph_of,
+)
 from ...spec.scenario import Answer, Fork, Invoke, Resume, Update
 from ...spec.schedule import Case
-from ...spec.validation import routes_of
 from .trees import edit_all, replaced
 
 Rename = Callable[[tuple[str, ...]], tuple[str, ...]]

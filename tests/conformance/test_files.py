@@ -28,7 +28,8 @@ from pregelsim.conformance.files.codec import from_data, to_text
 from pregelsim.conformance.files.storage import MAX_FILE_BYTES
 from pregelsim.conformance.seeds import Search, run_seed
 from pregelsim.simulator.targets.reference import ReferenceTarget
-from pregelsim.spec import program, scenario, schedule, validation
+from pregelsim.spec import program, scenario, schedule
+from pregelsim.spec.validation import limits
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = Path(__file__).parent / "samples"
@@ -121,9 +122,9 @@ def test_the_manual_gives_every_field_with_its_default():
 
 
 def test_the_manual_gives_the_limits():
-    limits = [value for name, value in vars(validation).items() if name.startswith("MAX_")]
+    held = [value for name, value in vars(limits).items() if name.startswith("MAX_")]
     stated = re.findall(r"\| ([\d,]+)(?: MiB)? \|$", MANUAL.partition("## Limits")[2], re.MULTILINE)
-    assert sorted(int(each.replace(",", "")) for each in stated) == sorted([*limits, MAX_FILE_BYTES >> 20])
+    assert sorted(int(each.replace(",", "")) for each in stated) == sorted([*held, MAX_FILE_BYTES >> 20])
 
 
 def test_whatever_is_generated_comes_back_from_a_file(saved):
@@ -241,7 +242,7 @@ def test_nesting_is_limited(saved, opening, closing, depth):
     message = refusal(read_graph, nested(depth))
     assert "nest" in message
     assert len(message) < 80
-    assert fuzz(graph=nested(validation.MAX_NESTING), seed=0, runs=1, jobs=1).findings == []
+    assert fuzz(graph=nested(limits.MAX_NESTING), seed=0, runs=1, jobs=1).findings == []
 
 
 def places_in(data):

@@ -1,11 +1,11 @@
 import pytest
 from attrs import evolve
 
-from pregelsim.spec import validation
 from pregelsim.spec.errors import BadInput
 from pregelsim.spec.program import (
     END,
     START,
+    Again,
     Ask,
     Call,
     Fail,
@@ -21,10 +21,11 @@ from pregelsim.spec.program import (
     Sleep,
     Subgraph,
     Write,
+    needs_saver,
 )
 from pregelsim.spec.scenario import Answer, FaultPlan, Fork, Invoke, Resume, Scenario, Update
 from pregelsim.spec.schedule import Label, Move
-from pregelsim.spec.validation import needs_saver, validate_program, validate_scenario, validate_schedule
+from pregelsim.spec.validation import programs, validate_program, validate_scenario, validate_schedule
 
 KEYS = (Key("x"), Key("log", "append"))
 RAW = Program(KEYS, (Node("a", watches=("x",)),), style="pregel")
@@ -45,6 +46,7 @@ def call(*does, **fields):
 
 
 PLAIN = graph()
+NESTED = graph(Subgraph(named("inner")))
 SENT_TO = (Route(sends=("a",)),)
 BAD_PROGRAMS = [
     (evolve(PLAIN, keys=()), "program: it needs at least one key"),
@@ -76,8 +78,12 @@ BAD_PROGRAMS = [
     *((graph(call(Sleep(seconds))), "a sleep lasts 1 to 100 seconds") for seconds in (0, 101)),
     (graph(Fail(0)), "one_in must be positive"),
     (graph(Call(())), "it needs at least one function"),
-    (graph(Ask(), cached=True), "cached work must depend on its input alone"),
-    (graph(call(Ask(), cached=True)), "cached work must depend on its input alone"),
+    (graph(Subgraph(PLAIN), cached=True), "cached work cannot have a call or a subgraph"),
+    (graph(call(call(), cached=True)), "cached work cannot have a call or a subgraph"),
+    (graph(Again()), "again must follow a subgraph"),
+    (graph(Again(), Subgraph(PLAIN)), "again must follow a subgraph"),
+    (graph(Subgraph(PLAIN), call(Again())), "again must follow a subgraph"),
+    (graph(Subgraph(PLAIN, "thread"), Again()), "cannot run again"),
     (graph(call(), sync=True), "a sync node cannot have"),
     (graph(to_parent=True), "to_parent needs a parent graph"),
     (graph(Subgraph(graph(to_parent=True, cached=True))), "to_parent rules out"),
@@ -101,6 +107,14 @@ BAD_PROGRAMS = [
 BAD_SCENARIOS = [
     (Scenario(PLAIN, ()), "it must begin with an invoke"),
     (Scenario(PLAIN, (Resume(),)), "it must begin with an invoke"),
+    (Scenario(PLAIN, (Update(back=1),)), "or an update of the latest state"),
+    (Scenario(PLAIN, (Update("a"),)), "must write a key that lasts"),
+    (Scenario(PLAIN, spellings=("events", "events")), "the spelling 'events' is given 2 times"),
+    (Scenario(PLAIN, (Invoke(), Fork(within=("a",)))), "within must name nodes that each run a subgraph"),
+    (Scenario(NESTED, (Invoke(), Fork(0, ("x",), ("a",)))), "a fork in a subgraph takes no update"),
+    (Scenario(NESTED, (Invoke(), Update("a", within=("a",)))), "there is no node 'a'"),
+    (Scenario(PLAIN, (Invoke(), Update(beside="a"))), "beside needs another node"),
+    (Scenario(PLAIN, (Invoke(), Update("a", ("x",), beside="beta"))), "a key that takes one write"),
     (Scenario(PLAIN, (Invoke(),) * 1001), "more than 1000 ops"),
     *((Scenario(PLAIN, recursion_limit=limit), "recursion_limit must be") for limit in (0, 10**6 + 1)),
     (Scenario(PLAIN, max_concurrency=0), "max_concurrency must be positive"),
@@ -165,7 +179,7 @@ def test_a_valid_program_needs_a_saver_only_to_pause_or_remember(program, is_sav
 
 
 def test_the_limit_on_nodes_counts_subgraphs(monkeypatch):
-    monkeypatch.setattr(validation, "MAX_NODES", 3)
+    monkeypatch.setattr(programs, "MAX_NODES", 3)
     validate_program(graph(Subgraph(named("inner"))))
     with pytest.raises(BadInput, match="more than 3 nodes"):
         validate_program(graph(Subgraph(PLAIN)))

@@ -15,6 +15,7 @@ from ...virtual import Blocked, Livelock, World
 from . import release
 from .gates import GATES, SCOPE, Gates
 from .observe import Observer
+from .reading import Reader
 from .saver import GatedSaver
 from .translate import describe_error, error_kind
 
@@ -34,8 +35,10 @@ class LangGraphSession:
         self.running: Any = None
         self.cancelled = False
         self.control: Any = None
-        # How the last listing named each checkpoint and, under None, its subgraph. An id is not enough.
-        self.listed: dict[object, dict[str, Any]] = {}
+        self.thread: dict[str, Any] = {"thread_id": "thread"}
+        if "null-checkpoint-id" in scenario.spellings:
+            self.thread["checkpoint_id"] = None
+        self.reader = Reader(graph, self.thread, None if threads else self._run)
 
     def call(self, request: Request) -> None:
         self.cancelled = self.gates.aborted = False
@@ -76,10 +79,10 @@ class LangGraphSession:
         self.saver.fenced = False
 
     def state(self) -> Snapshot:
-        return self._read(self._latest, ())[0]
+        return self._read(self.reader.latest, ())[0]
 
     def history(self, within: tuple[str, ...] = ()) -> tuple[Snapshot, ...]:
-        return self._read(lambda: self._find_run(within), within)
+        return self._read(lambda: self.reader.history(within), within)
 
     def evict(self) -> None:
         self.graph.cache.clear()
@@ -145,16 +148,12 @@ class LangGraphSession:
             self.stage.errors.setdefault(kind, describe_error(error))
         return Returned("raised", error=kind)
 
-    def _thread(self) -> dict[str, Any]:
-        is_null = "null-checkpoint-id" in self.scenario.spellings
-        return {"thread_id": "thread"} | ({"checkpoint_id": None} if is_null else {})
-
     def _config(self, request: Request) -> dict[str, Any]:
         scope = "|".join(request.within) if request.kind == "update" else ""
-        settings = self._thread() | {GATES: self.gates, SCOPE: scope}
+        settings = self.thread | {GATES: self.gates, SCOPE: scope}
         named = None if request.checkpoint is None else self.gates.checkpoints.ids[request.checkpoint]
         if request.within:
-            settings |= self.listed[named]
+            settings |= self.reader.listed[named]
         elif named:
             settings |= {"checkpoint_ns": "", "checkpoint_id": named}
         config = {"configurable": settings, "recursion_limit": self.scenario.recursion_limit}
@@ -192,35 +191,6 @@ class LangGraphSession:
         finally:
             self.saver.slow = slow
         return tuple([self.observer.snapshot(state, within) for state in states])
-
-    def _latest(self) -> list[Any]:
-        config = {"configurable": self._thread()}
-        return [self.graph.get_state(config) if self.threads else self._run(self.graph.aget_state(config))]
-
-    def _list(self, config: Any) -> list[Any]:
-        async def listing() -> list[Any]:
-            return [each async for each in self.graph.aget_state_history(config)]
-
-        return list(self.graph.get_state_history(config)) if self.threads else self._run(listing())
-
-    def _find_run(self, within: tuple[str, ...]) -> list[Any]:
-        history = self._list({"configurable": self._thread()})
-        for name in within:
-            history = next(filter(None, (self._run_under(parent, name) for parent in history)), list[Any]())
-        for settings in (each.config["configurable"] for each in history):
-            self.listed[settings["checkpoint_id"]] = settings
-        return history
-
-    def _run_under(self, parent: Any, name: str) -> list[Any]:
-        """A subgraph with its own thread lists the checkpoints of its other runs too."""
-        at = parent.config["configurable"]["checkpoint_id"]
-        tasks = [task for task in parent.tasks if task.path == ("__pregel_pull", name) and task.state]
-        if not tasks:
-            return []
-        self.listed = {None: tasks[0].state["configurable"]}
-        return [
-            each for each in self._list(tasks[0].state) if at in each.metadata.get("parents", {}).values()
-        ]
 
     def _run(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
         task = self.world.start_task(coroutine)
