@@ -142,7 +142,7 @@ class _Script:
         graphs = GraphPrinter(attempts, naming, rigging, Identifiers(), self.threads)
         build = graphs.print_builder(scenario.program, self._graph_options())
         dialect = BLOCKING if self.threads else ASYNC
-        raising = _raising(self.bad) | (set[int]() if self.has_twin else _raising(self.good))
+        raising = _raising(self.bad) | (_raising_again(self.bad) if self.has_twin else _raising(self.good))
         timed = list(_timed_nodes(scenario.program))
         if self.has_twin and self.violation.symptom == "outcome":
             raising.add(self.bad[-1].number)
@@ -188,9 +188,9 @@ class _Script:
             other = evolve(graphs, attempts=attempts, threads=threads, unspoken=unspoken)
             build = other.print_builder(scenario.program, self._graph_options())
         dialect = BLOCKING if threads else ASYNC
-        raising = _raising(self.good) | (
-            {self.good[-1].number} if self.violation.symptom == "outcome" else set[int]()
-        )
+        raising = _raising(self.good) | _raising_again(self.good)
+        if self.violation.symptom == "outcome":
+            raising.add(self.good[-1].number)
         printer = CallPrinter(
             scenario, self.good, self.twin_order, dialect, calls.rigging, raising, [], unspoken
         )
@@ -249,6 +249,11 @@ def _left_to_chance(features: frozenset[str], episodes: list[Episode]) -> str:
 def _raising(episodes: list[Episode]) -> set[int]:
     """An error that is lost in one run may be raised in another, so any failure counts."""
     return {each.number for each in episodes if each.raised or any(end.error for end in each.all(Ended))}
+
+
+def _raising_again(episodes: list[Episode]) -> set[int]:
+    """A fixed engine may meet an error again in the call that follows it."""
+    return {each.number + 1 for each in episodes if each.raised}
 
 
 def _timed_nodes(program: Program, scope: str = "") -> Iterator[str]:

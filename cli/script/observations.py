@@ -22,6 +22,7 @@ from ...spec.trace import (
     Chunk,
     Ended,
     Event,
+    Faulted,
     HistoryRead,
     Reread,
     Returned,
@@ -74,6 +75,7 @@ class Observer:
 
     def observe(self, good: Episode | None) -> Observation:
         for found in (
+            self._needless_handler(good) if good else (),
             self._from_evidence(good),
             self._rerun(good),
             self._from_difference(good) if good else (),
@@ -104,6 +106,15 @@ class Observer:
                 for key, _ in self._differing(expected or {}, observed or {}):
                     return Observation(f"{key} in {source}", self._value(source, key), None)
         raise TooPlain("the twins differ in nothing that a program can see")
+
+    def _needless_handler(self, good: Episode) -> Iterator[Observation]:
+        """It took an error of the engine's own, so the violation is only what followed from that."""
+        for start in self.bad.all(Started):
+            task = start.who.task
+            if task.endswith(HANDLER) and not good.starts(point_of(task)):
+                ends = [each for each in self.bad.all(Ended) if each.who.task + HANDLER == task]
+                if {each.outcome for each in ends} == {"returned"} and not self.bad.all(Faulted):
+                    yield from self._runs(good, [point_of(task)])
 
     def _from_evidence(self, good: Episode | None) -> Iterator[Observation]:
         violation, event = self.violation, self.event
@@ -152,8 +163,15 @@ class Observer:
         elif clause == "untracked-never-saved":
             held = event.read if isinstance(event, Started) else cast(Snapshot, self.bad.state).values
             yield from self._values({}, {key: value for key, value in held.items() if value == observed})
-        elif isinstance(expected, dict) and isinstance(observed, dict):
+        elif isinstance(expected, dict) and isinstance(observed, dict) and not self._is_surplus(good):
             yield from self._values(cast(Values, expected), cast(Values, observed))
+
+    def _is_surplus(self, good: Episode | None) -> bool:
+        """The task that read wrongly does not run in the good run, where it would read nothing."""
+        event = self.event
+        return bool(
+            good and isinstance(event, Started) and not good.starts(point_of(event.who.task, event.part))
+        )
 
     def _error_inside(self, end: Ended) -> Observation:
         probe = Probe(point_of(end.who.task, end.part), "error")
@@ -322,9 +340,16 @@ class Observer:
         elif skipped:
             label = f"{point} runs more than {runs} times" if runs else f"{point} runs"
             yield Observation(label, f"len(seen) > {runs}", True, Probe(point, "run"))
+        elif good and runs == wanted and (step := self._step_of_its_own(good, point)) is not None:
+            yield Observation(f"{point} runs in step {step}", f"{step} in seen", False, Probe(point, "step"))
         else:
             label = f"{point} runs as often as {runs} times" if runs > 1 else f"{point} runs"
             yield Observation(label, f"len(seen) >= {runs}", False, Probe(point, "run"))
+
+    def _step_of_its_own(self, good: Episode, point: str) -> int | None:
+        """A step in which it ran, and does not in the good run."""
+        rightly = {each.who.step for each in good.starts(point)}
+        return next((each.who.step for each in self.bad.starts(point) if each.who.step not in rightly), None)
 
     def _from_difference(self, good: Episode) -> Iterator[Observation]:
         bad, violation = self.bad, self.violation

@@ -242,6 +242,19 @@ def test_a_script_fails_with_a_planted_bug_and_passes_without(name, engine, exit
     assert (exit_status(script, changes), exit_status(script)) == (1, 0)
 
 
+def test_a_script_shows_the_engines_error_that_a_handler_took_and_not_what_followed(exit_status, tmp_path):
+    read_defect("parent-command-breaks-async-router")
+    child = {"keys": [{"name": "x"}], "nodes": [node("b", to_parent=True)], "entry": ["b"]}
+    parent = node("c", {"do": "subgraph", "program": child}, edges=["a"], router={}, handler={})
+    data = {**case("last", "c", node("a"), parent), "engine": "langgraph"}
+    script = export_script(replay_data({**data, "clause": "one-run-per-trigger", "symptom": ""}, tmp_path))
+    no_type_error = {
+        "langgraph._internal._runnable.RunnableCallable.invoke": "lambda self, given, *rest, **more: "
+        "old(self, given, *rest, **more) if self.func else given"
+    }
+    assert (exit_status(script), exit_status(script, no_type_error)) == (1, 0)
+
+
 ODD_NAMES = ['"""\nraise SystemExit(7)\n"""', "'); x = ('\\", "{{ 1 }} {0} # é\r\u2028\x1b[2J", "class"]
 
 
