@@ -111,7 +111,7 @@ class Explorer:
         budget, report = runs or DEFAULT_RUNS, self._report
         campaigns: list[Campaign] = []
         self._untried.append(())
-        self._judge.save_less()
+        self._judge.save_only_at_exit(not self._judge.baseline(()).plain.resumed)
         while self._untried and self._sets_of_answers <= budget // _RUNS_PER_SET_OF_ANSWERS:
             baseline = self._judge.baseline(self._untried.popleft())
             self._sets_of_answers += 1

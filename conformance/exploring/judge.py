@@ -63,22 +63,14 @@ class Judge:
     def try_out(self, scheduler: Scheduler, baseline: Baseline) -> Run:
         """A run of the search. With no fault to come, saving each step costs time and changes nothing."""
         script = self._lean_script if scheduler.is_calm and self._lean_script else self.script
-        run = self.harness.run(script, scheduler, dict(baseline.choices))
-        if run.missed_saver:
-            self._lean_script = evolve(script, saves=True)
-            return self.run(Case(run.case.moves, baseline.choices))
-        return run
+        return self.harness.run(script, scheduler, dict(baseline.choices))
 
-    def save_less(self) -> None:
-        """Have the runs with no fault save only at their end or, if nothing would read that, never."""
-        plain = self.baseline(()).plain
-        if not plain.resumed:
-            saves = plain.uses_saver or bool(self.script.answers)
-            self._lean_script = evolve(self.script, durability="exit", saves=saves)
-
-    def save_in_full(self) -> bool:
-        """Says whether any runs saved less until now."""
-        before, self._lean_script = self._lean_script, None
+    def save_only_at_exit(self, wanted: bool) -> bool:
+        """Says whether that was so before."""
+        before, self._lean_script = (
+            self._lean_script,
+            evolve(self.script, durability="exit") if wanted else None,
+        )
         return before is not None
 
     def baseline(self, choices: Choices) -> Baseline:

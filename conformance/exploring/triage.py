@@ -35,7 +35,7 @@ class Triage:
                 each for each in suspicions if not any(each.subjects & seen.subjects for seen in problems)
             ]
             # A node that reads its own checkpoints can tell a run that saves less, so that is given up first.
-            if lost and not watched.not_covered and not judge.save_in_full():
+            if lost and not watched.not_covered and not judge.save_only_at_exit(False):
                 for each in lost:
                     self.note(judge.give_up_on(each), Case((), baseline.choices), baseline.plain)
         if case.moves and any(not self._known(each, watched) for each in problems):

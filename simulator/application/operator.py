@@ -51,13 +51,11 @@ class Operator:
         self._run = scene.run
         self._threads = list(scene.threads)
         self._graph = graph = copy.copy(graph)
-        self._saver: SceneSaver | None = None
-        if script.saves or graph.interrupt_before_nodes or graph.interrupt_after_nodes:
-            own = graph.checkpointer
-            self._saver = own if isinstance(own, SceneSaver) else SceneSaver(scene, None)
-        graph.checkpointer = self._saver
+        if not isinstance(graph.checkpointer, SceneSaver):
+            graph.checkpointer = SceneSaver(scene, None)
         if graph.store is None:
             graph.store = SceneStore(scene)
+        self._saver: SceneSaver = graph.checkpointer
         own_limit: int = dict[str, Any](graph.config or {}).get("recursion_limit", script.max_steps + 1)
         self._limit_is_ours = "recursion_limit" not in config and own_limit > script.max_steps
         self._config = {"recursion_limit": script.max_steps, **config} if self._limit_is_ours else config
@@ -91,20 +89,17 @@ class Operator:
                 return
 
     def _take_turn(self, given: Any) -> None:
-        run, inputs_before = self._run, self._inputs_stored()
+        run, inputs_before = self._run, self._saver.inputs_stored
         request, wording = copied(given), "input"
         while True:
             first_event = len(run.events)
             fault, error = self._call(request, wording)
             struck = fault is not None or self._was_struck_since(first_event, raised=error is not None)
-            if self._saver is None and (run.uses_saver or self._paused or self._values is _NOTHING):
-                run.missed_saver = True
-                return
             if fault == ABANDON:
                 run.comparable = False
                 return
             if struck and (error is not None or fault == CRASH):
-                lost = self._inputs_stored() == inputs_before and not isinstance(given, Command | None)
+                lost = self._saver.inputs_stored == inputs_before and not isinstance(given, Command | None)
                 request, wording = (copied(given), "input again") if lost else (None, "resume")
                 continue
             if fault is not None:
@@ -117,9 +112,6 @@ class Operator:
             if not self._paused or (request := self._reply()) is _NOTHING:
                 return
             wording = "resume" if request is None else "answers"
-
-    def _inputs_stored(self) -> int:
-        return self._saver.inputs_stored if self._saver else 0
 
     def _call(self, request: Any, wording: str) -> tuple[str | None, BaseException | None]:
         world, run = self._world, self._run
@@ -195,9 +187,6 @@ class Operator:
         return Command(resume=replies) if replies else _NOTHING
 
     def _options(self) -> dict[str, Any]:
-        if self._saver is None:
-            # Updates are read only for the pauses in them.
-            return {"stream_mode": ["values"], "context": self._context}
         options = {"stream_mode": ["updates", "values"], "context": self._context}
         return {**options, "durability": self._script.durability} if self._script.durability else options
 

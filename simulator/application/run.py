@@ -5,7 +5,6 @@ from typing import Any, Literal, NamedTuple
 from attrs import Factory, define
 from xxhash import xxh3_64_hexdigest
 
-from ...spec.paths import scope_of
 from ..traffic.ledger import Ledger
 from ..traffic.messages import Response
 from .schedule import Case, Label, Move
@@ -105,8 +104,6 @@ class Run:
     responses: dict[str, list[Response]] = Factory(dict[str, list[Response]])
     # False once a fault was absorbed or a turn given up, after which it need not end like any other run.
     comparable: bool = True
-    # It had no checkpointer, and did something that one would have changed. Nothing else in it counts.
-    missed_saver: bool = False
     # What the factory returned beside the graph.
     outside: Any = None
     # State keys that are never stored, and those that the engine computes.
@@ -130,14 +127,6 @@ class Run:
     def resumed(self) -> bool:
         """Whether any call went on from a checkpoint."""
         return sum(event.what == "call" for event in self.events) > 1
-
-    @property
-    def uses_saver(self) -> bool:
-        """Whether it paused, resumed or entered a subgraph, which a retry or a later visit may resume."""
-        return self.resumed or any(
-            each.outcome == "interrupted" or (not each.is_call and (each.namespace or scope_of(each.path)))
-            for each in self.attempts
-        )
 
     def digest(self) -> str:
         order = [(attempt.path, attempt.outcome, attempt.ended) for attempt in self.attempts]

@@ -52,8 +52,6 @@ class Script:
     # Through `invoke` and threads, not `ainvoke`.
     sync: bool = False
     durability: str | None = None
-    # False runs the graph with no checkpointer at all.
-    saves: bool = field(default=True, kw_only=True)
     # Copying the state at each step costs time, so it is done only for checks that want it.
     keeps_steps: bool = False
     max_steps: int = field(default=100, kw_only=True)

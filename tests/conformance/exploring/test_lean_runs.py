@@ -1,4 +1,4 @@
-"""Runs with no fault go without a checkpointer, which must neither hide a finding nor make one."""
+"""Runs with no fault save only at their end, which must neither hide a finding nor make one."""
 
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
@@ -23,15 +23,15 @@ def racing(steps, detour, **options):
     return factory
 
 
-def test_only_the_plain_runs_have_a_checkpointer(steps):
-    saved = []
+def test_a_race_that_needs_the_state_which_the_factory_stored(steps, clauses):
+    def factory(config):
+        seen = []
+        racers = {name: lambda state, name=name: seen.extend(name * ("other" in state)) for name in "ab"}
+        graph = steps(racers, {"join": lambda _: {"value": seen == ["b", "a"]}}).compile(InMemorySaver())
+        graph.update_state(config, {"other": 1}, as_node="join")
+        return graph
 
-    def look(state, config):
-        saved.append(config["configurable"].get("__pregel_checkpointer") is not None)
-        return {"log": ["seen"]}
-
-    explore(steps({"a": look, "b": lambda _: None}), faults=False, runs=3)
-    assert saved == [True, True, False, False]
+    assert clauses(explore(factory, faults=False, runs=3)) == ["graph-order"]
 
 
 @pytest.mark.parametrize("sync", [False, True])
