@@ -22,6 +22,8 @@ def compare_with_reference(run: Record, reference: Record, until: int) -> Violat
             return None
         if request.kind == "update" and request.as_node is None and _blurs_last_node(run, call, used):
             return None
+        if request.as_node == END and _goes_back(call) and _follows_an_update(run, call):
+            return None
         if _had_race(call) or _had_race(model):
             if not _resolved_alike(call, model, used):
                 return None
@@ -64,6 +66,18 @@ def _blurs_last_node(run: Record, update: Call, used: frozenset[str]) -> bool:
         for step in closed
         if step and step.checkpoint not in run.commands
     )
+
+
+def _follows_an_update(run: Record, closing: Call) -> bool:
+    """An engine may keep an update as the result of the open task that it stood for, which END then takes."""
+    for call in run.calls[: closing.number]:
+        request = call.request
+        if request.kind == "update" and request.as_node != END and request.within == closing.request.within:
+            origin = request.checkpoint if _goes_back(call) else call.before.checkpoint
+            # No snapshot shows which checkpoint was a subgraph's latest.
+            if origin == closing.request.checkpoint or (request.within and not _goes_back(call)):
+                return True
+    return False
 
 
 def _goes_back(call: Call) -> bool:

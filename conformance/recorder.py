@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
-from ..spec.paths import index_of, node_of, scope_of
+from ..spec.paths import index_of, node_of, path_through, scope_of
 from ..spec.profile import Profile
 from ..spec.program import Call as CallAction
 from ..spec.program import Program, Subgraph, subgraph_of
@@ -94,7 +94,7 @@ class _Reader:
             self.record.horizon = min(self.record.horizon, at)
         if request.within:
             # The subgraph's next step starts from what the caller made, and not from its last one.
-            scope = "|".join(request.within)
+            scope = path_through(request.within)
             self.cursors = {
                 run: step for run, step in self.cursors.items() if not run or run.task.path != scope
             }

@@ -14,7 +14,7 @@ def below(loop: PregelLoop, name: str, checkpoint: int) -> tuple[PregelLoop, str
 
 
 def find_run(root: PregelLoop, within: tuple[str, ...]) -> tuple[list[Stored], PregelLoop, list[Stored]]:
-    """The newest stored run of the subgraph that these nodes lead down to.
+    """Of the subgraph that these nodes lead down to, the first run by the newest task that stored one.
 
     Gives the checkpoint that it runs under in each graph above it, its loop, and its own checkpoints,
     newest first. There are none if it has stored nothing.

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..spec.paths import is_within
+from ..spec.paths import is_within, path_through
 from ..spec.program import kinds_at
 from ..spec.scenario import Answer, Evict, Fork, Invoke, Op, ReadHistory, Resume, Scenario, Update
 from ..spec.trace import (
@@ -96,7 +96,7 @@ class _Caller:
     def _call(self, request: Request, *, recovery: bool = False) -> None:
         self.returned = self.driver.call(request, recovery=recovery)
         if request.within and request.kind == "update" and self.returned.error not in (CONFLICT, PLANNED):
-            scope = "|".join(request.within)
+            scope = path_through(request.within)
             self.dropped.update(each for each in self.state.questions if is_within(each.text, scope))
         if self.scenario.saver == "none" or self.returned.outcome == "hung":
             return

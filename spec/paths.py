@@ -4,6 +4,8 @@
 in the subgraph of the node `plan`. `search:2:handler` is that Send's error handler.
 """
 
+from collections.abc import Iterable
+
 RESERVED_CHARACTERS = "|:"
 HANDLER = ":handler"
 # Stands in for a task where the caller's own writes are saved.
@@ -13,6 +15,11 @@ CALLER = ":caller"
 def task_path(scope: str, name: str, index: int | None = None) -> str:
     segment = name if index is None else f"{name}:{index}"
     return f"{scope}|{segment}" if scope else segment
+
+
+def path_through(nodes: Iterable[str]) -> str:
+    """Of the edge-triggered task of the last of these nodes, each in the subgraph of the one before."""
+    return "|".join(nodes)
 
 
 def scope_of(path: str) -> str:

@@ -50,7 +50,7 @@ class Update:
     as_node: str | None = None
     keys: tuple[str, ...] = ()
     back: int = 0
-    # The nodes down to a subgraph. The op is then on the checkpoints of its newest run, and in its names.
+    # The nodes down to a subgraph. The op is then in its names, and on the first run of its newest task.
     within: tuple[str, ...] = ()
     # A second node that writes the same, in the same step.
     beside: str | None = None

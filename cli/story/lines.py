@@ -6,6 +6,7 @@ from typing import Any, Literal
 from attrs import Factory, define
 
 from ...conformance.record import Attempt, Call, Record
+from ...spec.paths import path_through
 from ...spec.trace import (
     Answered,
     Asked,
@@ -239,7 +240,7 @@ class _Teller:
             facts[f"step {each.step}{fork}"] = wording.snapshot_text(each)
             branches[each.step] += 1
         told = [f"step {each.step} {literal(each.values)}" for each in event.snapshots]
-        subject = f"history in {'|'.join(event.within)}" if event.within else "history"
+        subject = f"history in {path_through(event.within)}" if event.within else "history"
         return self._add("history", at, subject, wording.listed(told) or "empty", facts)
 
     def _shown(self, snapshot: Snapshot) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 
 from ...spec import trace
 from ...spec.errors import printable
-from ...spec.paths import CALLER
+from ...spec.paths import CALLER, path_through
 from ...spec.program import END
 from ...spec.scenario import Scenario
 from ...spec.schedule import Move
@@ -121,10 +121,10 @@ def call_text(request: Request, scenario: Scenario, steps: Mapping[int | None, i
     """`steps` gives each checkpoint's step, which unlike its id means the same on every engine."""
     at: list[str] = []
     if request.checkpoint is not None:
-        owner = f" of the subgraph in {'|'.join(request.within)}" if request.within else ""
+        owner = f" of the subgraph in {path_through(request.within)}" if request.within else ""
         at = [f"checkpoint_id=<step {steps.get(request.checkpoint, '?')}{owner}>"]
     elif request.within:
-        at = [f"checkpoint_ns=<the subgraph in {'|'.join(request.within)}>"]
+        at = [f"checkpoint_ns=<the subgraph in {path_through(request.within)}>"]
     elif "null-checkpoint-id" in scenario.spellings:
         at = ["checkpoint_id=None"]
     if request.kind == "update":

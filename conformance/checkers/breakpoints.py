@@ -32,7 +32,9 @@ def _check_paused(program: Program, step: Step) -> Iterator[Violation]:
         if step.shown
         else [t.node.name for t in step.tasks.values() if t.attempts[0].call is call]
     )
-    ran = [task.node.name for task in step.previous.tasks.values()] if step.previous else []
+    # A later goto may add a task to the step before, if this one was never stored.
+    earlier = step.previous.tasks.values() if step.previous else ()
+    ran = [task.node.name for task in earlier if task.last_before(step.at)]
     if not names_any(program.interrupt_before, planned) and not names_any(program.interrupt_after, ran):
         return
     evidence = "a pause", f"{first.task.path} runs", first.task.path

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...spec.paths import is_within
+from ...spec.paths import is_within, path_through
 from ...spec.program import kinds_at
 from ...spec.trace import Snapshot
 from ...spec.values import Values, lasting
@@ -73,7 +73,7 @@ def _check_listed(record: Record) -> Iterator[Violation]:
     for at, history in record.histories:
         if not history.within or any(each.checkpoint is not None for each in history.snapshots):
             continue
-        scope, earlier = "|".join(history.within), [call for call in record.calls if call.at < at]
+        scope, earlier = path_through(history.within), [call for call in record.calls if call.at < at]
         inside = [each for each in earlier[-1].attempts if each.task.step.scope == scope]
         if earlier[-1].is_calm and not any(call.faults for call in earlier) and any(map(_waits, inside)):
             message = f"The subgraph in {scope} waits for an answer, and none of its checkpoints is listed."
@@ -97,7 +97,7 @@ def _check_forks(record: Record) -> Iterator[Violation]:
 
 def _first_in_fork(call: Call) -> Attempt | None:
     """In the graph that was forked, unless the graphs above it had moved on to another step by then."""
-    scope, opening = "|".join(call.request.within), dict[str, Step]()
+    scope, opening = path_through(call.request.within), dict[str, Step]()
     for attempt in call.attempts:
         step = attempt.task.step
         if step.scope == scope:

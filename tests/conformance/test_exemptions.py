@@ -10,8 +10,8 @@ from pregelsim.conformance.mutants.seams import Front, MutantTarget
 from pregelsim.conformance.recorder import read_trace
 from pregelsim.simulator.schedulers.replay import ReplayScheduler
 from pregelsim.simulator.targets.reference import ReferenceTarget
-from pregelsim.spec.program import Ask
-from pregelsim.spec.scenario import Invoke, Resume, Update
+from pregelsim.spec.program import END, Ask
+from pregelsim.spec.scenario import Answer, Invoke, Resume, Update
 from pregelsim.spec.trace import Called, Saved
 
 
@@ -59,3 +59,26 @@ def test_judging_stops_at_an_update_that_stored_its_writes_alone():
     update = [at for at, event in enumerate(trace.events) if isinstance(event, Called)][1]
     trace.events.insert(update + 1, Saved("writes", "a", 2, True))
     assert read_trace(trace, ReferenceTarget().profile).horizon == update + 2
+
+
+def test_cached_work_that_asks_is_judged_until_it_has_a_result():
+    case = thread(graph("a", node("a", Ask(), cached=True)), Answer(), Invoke())
+    record = verdict(ReferenceTarget(), case).record
+    assert record.horizon == record.calls[1].attempts[0].until + 1
+    asks_twice = thread(graph("a", node("a", Ask(), Ask(), cached=True)), Answer())
+    assert signs(mutant_target(["state-keeps-answered-questions"]), asks_twice) != []
+
+
+class ClosesWithAnEdit(Front):
+    def call(self, request):
+        closes = request.as_node == END
+        self.engine.call(replace(request, as_node="a", values={"log": ["edit1"]}) if closes else request)
+
+
+@pytest.mark.parametrize(
+    ("between", "back", "excused"), [(Update("a", ("log",)), 1, True), (Invoke(), 2, False)]
+)
+def test_what_end_keeps_of_an_old_step_is_left_open_only_after_an_update_from_it(between, back, excused):
+    case = thread(graph("a", node("a", Ask())), between, Update(END, back=back))
+    found = signs(MutantTarget(name="closing", fronts=(ClosesWithAnEdit,)), case)
+    assert found == ([] if excused else [("agrees-with-reference", "state")])

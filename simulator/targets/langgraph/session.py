@@ -8,6 +8,7 @@ from langgraph.cache.memory import InMemoryCache  # pyright: ignore[reportMissin
 from langgraph.types import Command, StateUpdate
 
 from ....spec.errors import HarnessError
+from ....spec.paths import path_through
 from ....spec.scenario import Scenario
 from ....spec.trace import ABORTED, KNOWN_ERRORS, Request, Returned, Snapshot
 from ...stage import Stage
@@ -149,7 +150,7 @@ class LangGraphSession:
         return Returned("raised", error=kind)
 
     def _config(self, request: Request) -> dict[str, Any]:
-        scope = "|".join(request.within) if request.kind == "update" else ""
+        scope = path_through(request.within) if request.kind == "update" else ""
         settings = self.thread | {GATES: self.gates, SCOPE: scope}
         named = None if request.checkpoint is None else self.gates.checkpoints.ids[request.checkpoint]
         if request.within:

@@ -27,8 +27,8 @@ Values = Annotated[
 Within = Annotated[
     list[str],
     Meta(
-        description="The nodes down to a subgraph, whose newest stored run is meant. Empty for the top "
-        "level, and always so without the feature within-subgraph."
+        description="The nodes down to a subgraph. The run that is meant is the first by the newest task "
+        "that stored one. Empty for the top level, and always so without the feature within-subgraph."
     ),
 ]
 Handle = Annotated[int, Meta(description="Chosen by the adapter, and not used twice in one run.")]
