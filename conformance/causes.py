@@ -15,7 +15,7 @@ from attrs import evolve, field, fields, frozen
 from ..spec.clauses import CLAUSES
 from ..spec.features import FEATURES, features_of
 from ..spec.program import Node, programs_in, routes_of
-from ..spec.scenario import Answer, FaultPlan, Scenario
+from ..spec.scenario import FaultPlan, Scenario
 from ..spec.schedule import Case
 from ..spec.trace import Called, HistoryRead, Trace
 from .violation import Violation
@@ -112,6 +112,5 @@ def cut_at(trace: Trace, violation: Violation) -> Case:
     """The case that makes this run up to the end of the op in which the violation shows."""
     ops = [event.op for event in trace.events[: violation.at + 1] if isinstance(event, Called | HistoryRead)]
     count = ops[-1] + 1
-    script = (trace.scenario.script + (Answer(),) * count)[:count]
-    scenario = evolve(trace.scenario, script=script, finishes=False, faults=FaultPlan())
+    scenario = evolve(trace.scenario.cut_after(count), faults=FaultPlan())
     return Case(scenario, tuple(move for move in trace.moves if move.gate.op < count))

@@ -1,5 +1,7 @@
 """Judges one run: by its own invariants, then against a twin and against the reference."""
 
+from math import inf
+
 from attrs import define, field
 
 from ..simulator.caller import simulate
@@ -52,9 +54,10 @@ def judge(
     *,
     use_twin: bool = True,
     use_reference: bool = True,
+    enough_events: float = inf,
 ) -> Verdict:
     cases = cases_like(target, scenario, scheduler)
-    record = read_trace(simulate(target, scenario, scheduler), target.profile)
+    record = read_trace(simulate(target, scenario, scheduler, enough_events=enough_events), target.profile)
     verdict = Verdict(record.trace, check_invariants(record), tasks=record.trace.count_tasks(), record=record)
     for unmet in filter(None, (directed.check(record) for directed in cases)):
         # A checker that has spoken by then names the cause.

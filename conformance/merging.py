@@ -94,7 +94,7 @@ class States:
         for task in step.tasks.values():
             if task.is_pulled:
                 first = task.attempts[0]
-                if commands and commands[0].at < first.at:
+                if first.at >= self.record.horizon or (commands and commands[0].at < first.at):
                     return None
                 return first.at, modelled(step.level.kinds, first.read), task.path
         return None

@@ -1,5 +1,7 @@
 """What one seed does. It depends on nothing that ran before it."""
 
+from math import inf
+
 from attrs import frozen
 
 from ..simulator.choices import Choices
@@ -12,6 +14,9 @@ from ..spec.program import Program
 from ..spec.scenario import Scenario
 from .causes import Cause, cause_of, cut_at
 from .judge import Verdict, judge
+
+# Where Sends, loops and subgraphs multiply, one seed would cost as much as a thousand others.
+_ENOUGH_EVENTS = 1_000
 
 
 @frozen
@@ -39,7 +44,9 @@ def plan_seed(target: Target, seed: int, program: Program | None = None) -> tupl
 
 
 def run_seed(target: Target, search: Search, seed: int) -> Verdict:
-    return judge(target, *plan_seed(target, seed, search.program), use_reference=search.use_reference)
+    scenario, scheduler = plan_seed(target, seed, search.program)
+    enough = inf if search.program else _ENOUGH_EVENTS
+    return judge(target, scenario, scheduler, use_reference=search.use_reference, enough_events=enough)
 
 
 def summarise_seed(target: Target, search: Search, seed: int) -> SeedResult:

@@ -260,7 +260,9 @@ class PregelRunner(Struct):
         task.done = signal is None or handled
         record: Writes = self.context.phases.commit(task, signal, answers, handled)
         if untracked := self.graph.untracked:
-            record = without_untracked(record, untracked) or [(NO_WRITES, None)]
+            finished, record = is_finished(record), without_untracked(record, untracked)
+            if finished and not is_finished(record):
+                record = [(NO_WRITES, None), *record]
         self.pending[task.id] = record
         self.persistence.put_writes(task.who.task, self.checkpoint.id, task.id, record)
 

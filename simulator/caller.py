@@ -1,5 +1,6 @@
 """Plays a scenario's script against one thread, as a careful operator would."""
 
+from math import inf
 from typing import Any
 
 from msgspec.structs import replace
@@ -32,13 +33,16 @@ _MAX_RECOVERY_CALLS = 12
 _MAX_FINISHING_OPS = 3
 
 
-def simulate(target: Target, scenario: Scenario, scheduler: Scheduler) -> Trace:
+def simulate(
+    target: Target, scenario: Scenario, scheduler: Scheduler, *, enough_events: float = inf
+) -> Trace:
+    """No op is begun after `enough_events`. The trace then has the scenario that was really played."""
     stage = Stage()
     with target.open(scenario, stage) as session:
         driver = Driver(scenario, session, stage, scheduler)
-        _Caller(scenario, driver).play()
+        played = _Caller(scenario, driver).play(enough_events)
         return Trace(
-            scenario, stage.events.copy(), driver.moves, driver.wakeups, driver.in_default_order, stage.errors
+            played, stage.events.copy(), driver.moves, driver.wakeups, driver.in_default_order, stage.errors
         )
 
 
@@ -54,14 +58,17 @@ class _Caller:
         # An update in a subgraph drops its step's questions, though the graph above goes on showing them.
         self.dropped: set[Question] = set()
 
-    def play(self) -> None:
+    def play(self, enough_events: float) -> Scenario:
         script = self.scenario.script
         for place in range(len(script) + _MAX_FINISHING_OPS):
             if self.returned.outcome == "hung" or (place >= len(script) and not self._has_more_to_do()):
-                return
+                break
+            if len(self.stage.events) > enough_events:
+                return self.scenario.cut_after(place)
             self.stage.begin_op(place)
             if request := self._resolve(script[place] if place < len(script) else Answer()):
                 self._see_through(request)
+        return self.scenario
 
     def _has_more_to_do(self) -> bool:
         if not self.scenario.finishes or self.scenario.saver == "none":

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from .program import Program
 
@@ -128,3 +128,7 @@ class Scenario:
     # What a run without faults is compared with. A run with faults has the recovery twin, or none.
     twin: Twin = "order"
     spellings: tuple[Spelling, ...] = ()
+
+    def cut_after(self, ops: int) -> "Scenario":
+        """The caller makes this many ops, those that would finish the run included, and no more."""
+        return evolve(self, script=(self.script + (Answer(),) * ops)[:ops], finishes=False)

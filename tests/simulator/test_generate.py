@@ -5,11 +5,14 @@ from hypothesis import strategies as st
 
 from pregelsim.conformance.seeds import Search, run_seed
 from pregelsim.conformance.strategies import scenarios
+from pregelsim.simulator.caller import simulate
 from pregelsim.simulator.choices import Choices
 from pregelsim.simulator.generate import generate_scenario
+from pregelsim.simulator.schedulers.replay import ReplayScheduler
 from pregelsim.simulator.targets.reference import ReferenceTarget
 from pregelsim.spec.features import FEATURES, features_of
 from pregelsim.spec.program import Key, Node, Program, count_nodes
+from pregelsim.spec.scenario import Invoke, Scenario
 from pregelsim.spec.validation import validate_scenario
 
 ALL = frozenset(FEATURES)
@@ -53,3 +56,10 @@ def test_a_run_has_no_more_faults_than_planned(seed):
     faults = [move.action for move in trace.moves if move.action != "release"]
     assert len(faults) <= trace.scenario.faults.budget
     assert set(faults) <= set(trace.scenario.faults.kinds)
+
+
+def test_a_long_run_is_cut_at_an_op_and_its_trace_has_the_script_that_was_played():
+    scenario = Scenario(Program((Key("x"),), (Node("a"),), ("a",)), (Invoke(),) * 50)
+    trace = simulate(ReferenceTarget(), scenario, ReplayScheduler(), enough_events=30)
+    assert 1 < len(trace.scenario.script) < 10
+    assert simulate(ReferenceTarget(), trace.scenario, ReplayScheduler()).events == trace.events
