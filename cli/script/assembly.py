@@ -99,7 +99,7 @@ class _Script:
 
     def print(self, *, numbered: bool) -> str:
         naming = Naming([*_written(self.trace), *_written(self.good_trace)], numbered=numbered)
-        observer = Observer(self.scenario, self.violation, self.bad[-1], naming)
+        observer = Observer(self.scenario, self.violation, self.bad, naming)
         if self.has_twin:
             observation = observer.compare_with_twin()
         else:

@@ -65,11 +65,14 @@ class Observation:
 
 
 class Observer:
-    def __init__(self, scenario: Scenario, violation: Violation, bad: Episode, naming: Naming) -> None:
+    def __init__(
+        self, scenario: Scenario, violation: Violation, calls: list[Episode], naming: Naming
+    ) -> None:
         self.scenario = scenario
         self.program = scenario.program
         self.violation = violation
-        self.bad = bad
+        self.bad = bad = calls[-1]
+        self.ever_started = {start.who.task for each in calls for start in each.all(Started)}
         self.event: Event = bad.events[min(violation.at - bad.at, len(bad.events) - 1)]
         self.naming = naming
 
@@ -112,8 +115,9 @@ class Observer:
         for start in self.bad.all(Started):
             task = start.who.task
             if task.endswith(HANDLER) and not good.starts(point_of(task)):
-                ends = [each for each in self.bad.all(Ended) if each.who.task + HANDLER == task]
-                if {each.outcome for each in ends} == {"returned"} and not self.bad.all(Faulted):
+                node = task.removesuffix(HANDLER)
+                outcomes = {each.outcome for each in self.bad.all(Ended) if each.who.task == node}
+                if node not in self.ever_started or (outcomes == {"returned"} and not self.bad.all(Faulted)):
                     yield from self._runs(good, [point_of(task)])
 
     def _from_evidence(self, good: Episode | None) -> Iterator[Observation]:
@@ -169,9 +173,10 @@ class Observer:
     def _is_surplus(self, good: Episode | None) -> bool:
         """The task that read wrongly does not run in the good run, where it would read nothing."""
         event = self.event
-        return bool(
-            good and isinstance(event, Started) and not good.starts(point_of(event.who.task, event.part))
-        )
+        # After a fault, the two runs may rightly have different work left.
+        if not good or self.bad.called.recovery or not isinstance(event, Started):
+            return False
+        return not good.starts(point_of(event.who.task, event.part))
 
     def _error_inside(self, end: Ended) -> Observation:
         probe = Probe(point_of(end.who.task, end.part), "error")

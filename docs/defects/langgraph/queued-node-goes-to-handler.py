@@ -146,7 +146,6 @@ def node_a(state):
 
 
 def node_b(state):
-    seen.append("b")
     hold("b")
 
 
@@ -156,6 +155,7 @@ def handle_a(state):
 
 
 def handle_b(state):
+    seen.append("b:handler")
     hold("b:handler")
 
 
@@ -191,7 +191,7 @@ def main():
         result = run.finish()
 
     observed = len(seen)
-    report("After call 2, runs of b:", 1, observed)
+    report("After call 2, runs of b:handler:", 0, observed)
 
 
 main()
