@@ -22,7 +22,7 @@ def compare_with_reference(run: Record, reference: Record, until: int) -> Violat
             return None
         if request.kind == "update" and request.as_node is None and _blurs_last_node(run, call, used):
             return None
-        if request.as_node == END and _goes_back(call) and _follows_an_update(run, call):
+        if request.as_node == END and _goes_back(call) and _was_left_before(run, call):
             return None
         if _had_race(call) or _had_race(model):
             if not _resolved_alike(call, model, used):
@@ -68,11 +68,15 @@ def _blurs_last_node(run: Record, update: Call, used: frozenset[str]) -> bool:
     )
 
 
-def _follows_an_update(run: Record, closing: Call) -> bool:
-    """An engine may keep an update as the result of the open task that it stood for, which END then takes."""
+def _was_left_before(run: Record, closing: Call) -> bool:
+    """An engine may keep what an update or a fork gave on the checkpoint it began at, where END finds it."""
     for call in run.calls[: closing.number]:
         request = call.request
-        if request.kind == "update" and request.as_node != END and request.within == closing.request.within:
+        if (
+            request.kind in ("update", "fork")
+            and request.as_node != END
+            and request.within == closing.request.within
+        ):
             origin = request.checkpoint if _goes_back(call) else call.before.checkpoint
             # No snapshot shows which checkpoint was a subgraph's latest.
             if origin == closing.request.checkpoint or (request.within and not _goes_back(call)):
@@ -94,7 +98,8 @@ def _origin(record: Record, call: Call) -> tuple[Any, ...]:
     history = [history for at, history in record.histories if at < call.at][-1].snapshots
     steps = [each for each in history if each.source in ("input", "loop", "update")]
     place = [each.checkpoint for each in steps].index(call.request.checkpoint)
-    return len(steps) - place, steps[place].source
+    # Under `exit` durability, engines may have stored different checkpoints of a subgraph.
+    return len(steps) - place, steps[place].source, call.request.within and steps[place].next
 
 
 def _had_race(call: Call) -> bool:
