@@ -90,6 +90,9 @@ class States:
         """When, with what, and by which task a step's state was seen before any update reached it."""
         if step.shown and (step.checkpoint is None or step.call.is_calm) and not step.partial:
             return step.at, modelled(step.level.kinds, step.shown.values), None
+        if step.shown_again and not step.partial and step.shown_again[0] < self.record.horizon:
+            at, state = step.shown_again
+            return at, modelled(step.level.kinds, state.values), None
         commands = self.record.commands.get(step.checkpoint)
         for task in step.tasks.values():
             if task.is_pulled:

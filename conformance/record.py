@@ -143,6 +143,8 @@ class Step(Struct, eq=False):
     tasks: dict[str, Task] = {}
     # The first snapshot or output that showed it before any task had started.
     shown: Snapshot | None = None
+    # If a fault ended the call that showed it: when and how a later calm call showed it, with still no task.
+    shown_again: tuple[int, Snapshot] | None = None
     # Set when a fork ran from this checkpoint in place, so that we saw only some of what it holds.
     partial: bool = False
     # Which of its task's runs of the subgraph it is in.

@@ -193,7 +193,9 @@ class _Reader:
         if state.error:
             return
         if checkpoint in self.steps:
-            self.cursors[None] = self.steps[checkpoint]
+            step = self.cursors[None] = self.steps[checkpoint]
+            if not step.tasks and self.call.is_calm and checkpoint not in self.record.commands:
+                step.shown_again = step.shown_again or (at, state)
         elif checkpoint in self.cursor_at:
             self.cursors[None] = self.cursor_at[checkpoint]
         elif state.source == "loop":

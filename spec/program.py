@@ -232,6 +232,12 @@ def count_nodes(program: Program) -> int:
     return sum(len(each.nodes) for each in programs_in(program))
 
 
+def own_retries(function: Function, program: Program) -> tuple[Retry, ...]:
+    """Spelt out, for an engine in which a function with no policy would take its entrypoint's."""
+    inherits = program.style == "entrypoint" and program.nodes[0].retries
+    return function.retries or ((Retry(1),) if inherits else ())
+
+
 def routes_of(node: Node) -> Iterator[Route]:
     """The routes that lead to nodes of this node's own graph, a subgraph's parent commands included."""
     if not node.to_parent:

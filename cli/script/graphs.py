@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from ...spec.behaviour import STRAY_KEY, Work
 from ...spec.paths import HANDLER, index_of, task_path
-from ...spec.program import Call, Function, Key, Node, Program, Retry, Router, subgraph_of
+from ...spec.program import Call, Function, Key, Node, Program, Retry, Router, own_retries, subgraph_of
 from ...spec.schedule import RETRY_INTERVAL
 from ...spec.trace import RETRYABLE_ERRORS
 from ...spec.values import Kinds
@@ -168,7 +168,10 @@ class GraphPrinter:
         }
         is_function = isinstance(work, Function)
         identifier = self.identifiers.new("task" if is_function else "handle" if handled else "node", name)
-        decorator = f"@{call('task', name=name, **self._policies(work))}\n" if is_function else ""
+        decorator = ""
+        if is_function:
+            policies = self._policies(evolve(work, retries=own_retries(work, program)))
+            decorator = f"@{call('task', name=name, **policies)}\n"
         self.definitions.append(decorator + body.print_work(identifier, work))
         return identifier
 

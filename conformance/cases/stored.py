@@ -3,7 +3,7 @@
 from ...spec.program import Ask, Subgraph
 from ...spec.scenario import Answer, Fork, Invoke, ReadHistory, Resume, Update
 from .expectation import Directed, Expected
-from .notation import graph, node, route, thread
+from .notation import graph, move, node, route, thread
 
 _CHAIN = graph("a", node("a", to="b"), node("b", to="c"), node("c"))
 _NESTED = graph("p", node("p", Subgraph(_CHAIN)))
@@ -50,6 +50,18 @@ CASES = (
             Expected(next="p"),
             Expected(ran="p p|b", read={"p|b": {"log": "input a edit1"}}),
         ),
+    ),
+    Directed(
+        "writes-visible-next-step",
+        "a key outlives the failed save of the step that wrote it",
+        thread(
+            graph("a", node("a"), x="last"),
+            move("reject", "", "checkpoint", nth=1),
+            given="x",
+            saver="slow",
+            twin="none",
+        ),
+        (Expected(ends="saver"), Expected(state={"log": "a", "x": "input0"})),
     ),
     Directed(
         "checkpoint-immutable",

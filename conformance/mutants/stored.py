@@ -9,7 +9,8 @@ from ...engine.checkpoint import Checkpoint, PendingWrites, Task
 from ...engine.host import Process, Stored
 from ...engine.records import Pending
 from ...simulator.targets.reference.store import Store
-from ...spec.trace import Request, Snapshot
+from ...spec.effects import Failure
+from ...spec.trace import SAVER_FAILED, Request, Snapshot
 from .catalogue import mutant
 from .seams import Front, Real, front, phase, saver
 
@@ -160,6 +161,27 @@ class SubgraphHistoryIsEmpty(Front):
 
     def history(self, within: tuple[str, ...] = ()) -> tuple[Snapshot, ...]:
         return () if within else self.engine.history()
+
+
+@mutant("writes-visible-next-step", "wrong value", saver)
+class SavesPastFailedSave(Store):
+    """Only changed keys are stored, and a failed save goes unnoticed until the next has been stored."""
+
+    gap: Checkpoint | None = None
+
+    def put(self, scope: str, namespace: str, checkpoint: Checkpoint) -> Process[None]:
+        gap, self.gap = self.gap, None
+        if gap and not namespace:
+            lost = {key for key, version in checkpoint.channel_versions.items() if version == gap.version}
+            held = {key: value for key, value in checkpoint.channel_values.items() if key not in lost}
+            yield from super().put(scope, namespace, replace(checkpoint, channel_values=held))
+            raise Failure(SAVER_FAILED)
+        try:
+            yield from super().put(scope, namespace, checkpoint)
+        except Failure:
+            if namespace or not any(key.startswith("branch:") for key in checkpoint.channel_values):
+                raise
+            self.gap = checkpoint
 
 
 @mutant("stored-matches-live", "history's next", front)

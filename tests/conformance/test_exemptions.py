@@ -82,3 +82,14 @@ def test_what_end_keeps_of_an_old_step_is_left_open_only_after_an_update_from_it
     case = thread(graph("a", node("a", Ask())), between, Update(END, back=back))
     found = signs(MutantTarget(name="closing", fronts=(ClosesWithAnEdit,)), case)
     assert found == ([] if excused else [("agrees-with-reference", "state")])
+
+
+def test_a_state_that_a_faulted_call_left_is_judged_when_a_calm_one_shows_it_again():
+    fault = move("reject", "", "checkpoint", nth=1)
+    case = thread(
+        graph("a", node("a"), x="last"), fault, given="x", saver="slow", twin="none", recursion_limit=24
+    )
+    found = judge(mutant_target(["saves-past-failed-save"]), case.scenario, ReplayScheduler(case.schedule))
+    assert [(each.symptom, each.at) for each in found.violations] == [
+        ("wrong value", found.record.calls[1].until)
+    ]

@@ -6,11 +6,23 @@ from importlib import import_module
 from operator import attrgetter, itemgetter
 from typing import Annotated, Any, TypedDict
 
+from attrs import evolve
 from langgraph.types import CachePolicy, RetryPolicy
 
 from ....spec.behaviour import ENTRYPOINT_INPUT, STRAY_KEY, run_router, run_work
 from ....spec.paths import HANDLER
-from ....spec.program import START, Action, Call, Function, Key, Node, Program, Retry, subgraph_of
+from ....spec.program import (
+    START,
+    Action,
+    Call,
+    Function,
+    Key,
+    Node,
+    Program,
+    Retry,
+    own_retries,
+    subgraph_of,
+)
 from ....spec.schedule import NODE_TIMEOUT, RETRY_INTERVAL, STEP_TIMEOUT
 from ....spec.trace import RETRYABLE_ERRORS
 from ....spec.values import Kinds, Values, append, append_all, canonical, fold, visible
@@ -145,7 +157,8 @@ class _Builder:
             inner = f"{name}|{function.name}"
             body = Body(function.name, partial(run_work, function, {}), attrgetter("token"), self.threads)
             self._add_functions(body, function.does, inner)
-            caller.functions[function] = func.task(**self._policies(function, inner))(_named(body))
+            spelt_out = evolve(function, retries=own_retries(function, self.program))
+            caller.functions[function] = func.task(**self._policies(spelt_out, inner))(_named(body))
 
     def _policies(self, work: Node | Function, name: str) -> dict[str, Any]:
         def cache_key(given: Values, *_: object) -> bytes:
