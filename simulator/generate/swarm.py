@@ -25,10 +25,14 @@ _USES = {"to-parent": "goto", "reject": "slow-saver", "lose_ack": "slow-saver", 
 
 # The variants of a feature, each with its chance once that feature is on.
 _VARIANTS: dict[str, dict[str, float]] = {
-    "ask": dict.fromkeys(("bare-answer", "partial-answer", "checkpoint-id", "repeated-answer"), 0.35)
-    | {"falsy-answer": 0.25},
-    "subgraph": dict.fromkeys(("thread-memory", "to-parent", "within-subgraph"), 0.3)
-    | dict.fromkeys(("shared-subgraph", "no-memory", "subgraph-twice", "partial-config"), 0.12),
+    "ask": {
+        **dict.fromkeys(("bare-answer", "partial-answer", "checkpoint-id", "repeated-answer"), 0.35),
+        "falsy-answer": 0.25,
+    },
+    "subgraph": {
+        **dict.fromkeys(("thread-memory", "to-parent", "within-subgraph"), 0.3),
+        **dict.fromkeys(("shared-subgraph", "no-memory", "subgraph-twice", "partial-config"), 0.12),
+    },
     "update-state": {"close-step": 0.25, "bulk-update": 0.2, "seeded-thread": 0.15},
     "stream-custom": {"stream-subgraphs": 0.4},
     "send": {"send-state": 0.3},
