@@ -95,9 +95,7 @@ class _Reader:
         if request.within:
             # The subgraph's next step starts from what the caller made, and not from its last one.
             scope = path_through(request.within)
-            self.cursors = {
-                run: step for run, step in self.cursors.items() if not run or run.task.path != scope
-            }
+            self._forget_runs(lambda owner: owner.path == scope)
         if request.kind == "fork":
             latest = self.record.histories[-1][1].snapshots[0].checkpoint
             if self.record.profile.resumes_at_latest and request.checkpoint == latest:
@@ -129,9 +127,7 @@ class _Reader:
             self.record.horizon = min(self.record.horizon, at)
         elif (subgraph := subgraph_of(node)) and subgraph.memory == "none":
             # It begins afresh, so its next step does not follow the last one that we saw.
-            self.cursors = {
-                run: step for run, step in self.cursors.items() if not run or run.task is not task
-            }
+            self._forget_runs(lambda owner: owner is task)
         attempt = self.current[who.task] = Attempt(task, self.call, at, event.read, parent)
         task.attempts.append(attempt)
         self.call.attempts.append(attempt)
@@ -213,6 +209,9 @@ class _Reader:
         """None for the router that `update_state` runs."""
         task = self.tasks.get((who.checkpoint, who.task)) if self.call.request.kind != "update" else None
         return task.attempts[-1] if task else None
+
+    def _forget_runs(self, of: Callable[[Task], bool]) -> None:
+        self.cursors = {run: step for run, step in self.cursors.items() if not (run and of(run.task))}
 
     def _restarts_children(self, earlier: Attempt) -> bool:
         if not self.record.profile.retry_restarts_children or earlier.call is not self.call:

@@ -27,7 +27,6 @@ from .effects import (
 from .paths import node_of, task_path
 from .program import (
     REDUCER_KINDS,
-    Action,
     Again,
     Ask,
     Call,
@@ -40,6 +39,7 @@ from .program import (
     Router,
     Sleep,
     Subgraph,
+    subgraph_of,
 )
 from .trace import (
     PLANNED,
@@ -81,7 +81,7 @@ def run_work(work: Work, kinds: Kinds, who: Actor, given: Mapping[str, Any], log
             log(Reread(who, seen))
         memory = _Memory(seen, fingerprint(seen))
         for place in range(len(work.does)):
-            yield from _act(work.does, place, memory, who, log)
+            yield from _act(work, place, memory, who, log)
         result = _result(work, kinds, node_of(who.task), memory)
     except ParentCommand as command:
         result = command.result
@@ -124,18 +124,16 @@ def _cut_short(who: Actor, part: Part, signal: Signal) -> Ended:
     return Ended(who, part, signal.outcome, error=signal.kind if isinstance(signal, Failure) else None)
 
 
-def _act(
-    does: tuple[Action, ...], place: int, memory: _Memory, who: Actor, log: Log
-) -> Generator[Effect, Any, None]:
-    match action := does[place]:
+def _act(work: Work, place: int, memory: _Memory, who: Actor, log: Log) -> Generator[Effect, Any, None]:
+    match action := work.does[place]:
         case Ask():
             memory.learn((yield from _ask(f"{who.task}?{place}", who, log)))
         case Call():
             memory.learn((yield CallAll([_call(function, memory, who) for function in action.functions])))
-        case Subgraph():
-            yield from _invoke(action, memory, who, log)
-        case Again():
-            yield from _invoke(next(each for each in does if isinstance(each, Subgraph)), memory, who, log)
+        case Subgraph() | Again():
+            child = subgraph_of(work)
+            assert child is not None
+            yield from _invoke(child, memory, who, log)
         case Emit():
             payload = f"{who.task}!{place}.{memory.digest}"
             log(Emitted(who, payload))

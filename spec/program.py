@@ -197,8 +197,8 @@ def actions_of(node: Node) -> Iterator[Action]:
             waiting.extend(inner for function in action.functions for inner in function.does)
 
 
-def subgraph_of(node: Node) -> Subgraph | None:
-    for action in node.does:
+def subgraph_of(work: Node | Handler | Function) -> Subgraph | None:
+    for action in work.does:
         if isinstance(action, Subgraph):
             return action
     return None

@@ -21,6 +21,7 @@ from ...spec.program import (
     Router,
     Sleep,
     Subgraph,
+    subgraph_of,
 )
 from ...spec.values import Kinds, shaped
 from .decisions import Decisions, Sample, choose
@@ -127,7 +128,9 @@ class Body:
                 earlier = sum(len(each.functions) for each in work.does[:place] if isinstance(each, Call))
                 lines = [f"results{place} = {self._calls(action, place, earlier)}"]
             case Subgraph() | Again():
-                lines = self._invoke(next(each for each in work.does if isinstance(each, Subgraph)), place)
+                child = subgraph_of(work)
+                assert child is not None
+                lines = self._invoke(child, place)
             case Emit():
                 return [call("get_stream_writer()", f"{self.voice}!{place}")]
             case Sleep():

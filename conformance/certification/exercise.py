@@ -38,7 +38,7 @@ def exercised_by(verdict: Verdict, until: int) -> set[str]:
         found.update(_at_breakpoint(record, earlier, later))
     for step in record.steps:
         if step.at < until:
-            found.update(_within_step(record, step, until), _between_steps(record, states, step))
+            found.update(_within_step(record, step, until), _between_steps(states, step))
     found.update(
         clause
         for clause, other, limit in verdict.comparisons
@@ -169,10 +169,10 @@ def _within_step(record: Record, step: Step, until: int) -> Iterator[str]:
             yield "finished-handler-not-rerun" if attempt.task.part == "handler" else "finished-not-rerun"
 
 
-def _between_steps(record: Record, states: States, step: Step) -> Iterator[str]:
+def _between_steps(states: States, step: Step) -> Iterator[str]:
     if step not in states.predicted or step.previous is None:
         return
-    level, outputs = step.level, record.outputs(step.previous, step.at) or []
+    level, outputs = step.level, states.outputs[step]
     if states.first_seen(step):
         written = Counter(key for output in outputs for key in output.writes if key in level.kinds)
         merged = [count for key, count in written.items() if level.kinds[key] in _MERGING_KINDS]

@@ -69,7 +69,7 @@ def module_of(frame: FrameType) -> str:
 def caller() -> FrameType | None:
     """The frame that asked for what is happening now, past the code that only passes requests on."""
     frame = sys._getframe(1)  # pyright: ignore[reportPrivateUsage]
-    while frame is not None and _goes_between(frame.f_globals.get("__name__", "")):
+    while frame is not None and _goes_between(module_of(frame)):
         frame = frame.f_back
     return frame
 

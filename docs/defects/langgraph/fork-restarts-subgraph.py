@@ -38,7 +38,7 @@ def value(values, key):
 
 
 async def arun_within(graph, config, *nodes):
-    """The config and checkpoints of the newest stored run of the subgraph that these nodes lead down to."""
+    """The config and checkpoints of the subgraph that these nodes lead down to, in its newest task."""
     history = [s async for s in graph.aget_state_history(config)]
     for node in nodes:
         parents, history = history, []
