@@ -145,7 +145,7 @@ class Step(Struct, eq=False):
     shown: Snapshot | None = None
     # If a fault ended the call that showed it: when and how a later calm call showed it, with still no task.
     shown_again: tuple[int, Snapshot] | None = None
-    # Set when a fork ran from this checkpoint in place, so that we saw only some of what it holds.
+    # We saw only some of what it holds: a fork ran from this checkpoint in place, or START ran in it too.
     partial: bool = False
     # Which of its task's runs of the subgraph it is in.
     run: int = 0

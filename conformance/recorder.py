@@ -5,8 +5,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from ..spec.paths import index_of, node_of, path_through, scope_of
 from ..spec.profile import Profile
+from ..spec.program import START, Program, Subgraph, subgraph_of
 from ..spec.program import Call as CallAction
-from ..spec.program import Program, Subgraph, subgraph_of
 from ..spec.trace import (
     Actor,
     Answered,
@@ -19,6 +19,7 @@ from ..spec.trace import (
     Evicted,
     Faulted,
     HistoryRead,
+    Request,
     Reread,
     Returned,
     Saved,
@@ -75,6 +76,8 @@ class _Reader:
         self.state = Snapshot()
         # Once one of these has a result, whether it asks again is up to a cache, which may miss.
         self.cached_askers: set[Task] = set()
+        # After an update as the input, START may be one of the next step's tasks, and no trace shows it.
+        self.start_is_beside = False
 
     def called(self, at: int, event: Called) -> None:
         calls, request = self.record.calls, event.request
@@ -82,6 +85,8 @@ class _Reader:
         pending = self.state.questions if reported is None else reported
         self.call = Call(len(calls), at, event.op, request, event.recovery, self.state, pending)
         calls.append(self.call)
+        if not (origin := self._origin(request)).error:
+            self.start_is_beside = START in origin.next and len(origin.next) > 1
         if request.kind != "resume":
             self.cursors[None] = None
         elif request.values or request.goto:
@@ -205,6 +210,13 @@ class _Reader:
     def evicted(self, at: int, event: Evicted) -> None:
         pass
 
+    def _origin(self, request: Request) -> Snapshot:
+        """The top-level checkpoint whose tasks a call begins with, as far as the caller has seen it."""
+        if request.kind != "fork":
+            return self.state if request.kind == "resume" else Snapshot()
+        listed = self.record.histories[-1][1].snapshots
+        return next(each for each in listed if each.checkpoint == request.checkpoint)
+
     def _attempt(self, who: Actor) -> Attempt | None:
         """None for the router that `update_state` runs."""
         task = self.tasks.get((who.checkpoint, who.task)) if self.call.request.kind != "update" else None
@@ -245,7 +257,8 @@ class _Reader:
         # A crash can take a run back to an earlier checkpoint.
         while previous and previous.number >= number:
             previous = previous.previous
-        partial = checkpoint in self.forgotten
+        partial = checkpoint in self.forgotten or (self.start_is_beside and not scope)
+        self.start_is_beside = False
         if previous and (previous.number != number - 1 or partial or not self._is_fully_known(previous)):
             previous = None
         step = self.cursors[owner] = Step(

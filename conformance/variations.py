@@ -10,6 +10,7 @@ from ..spec.program import (
     Subgraph,
     programs_in,
     subgraph_of,
+    with_delta_swapped,
 )
 from ..spec.scenario import Answer, Fork, Invoke, Resume, Scenario, Twin, Update
 
@@ -39,9 +40,7 @@ def _other_streams(scenario: Scenario) -> Scenario:
 
 def _swap_delta(scenario: Scenario) -> Scenario:
     def swapped(program: Program) -> Program:
-        other = {"append": "delta", "delta": "append"}
-        keys = tuple(evolve(key, kind=other.get(key.kind, key.kind)) for key in program.keys)
-        return evolve(program, keys=keys, nodes=tuple(map(swapped_below, program.nodes)))
+        return evolve(with_delta_swapped(program), nodes=tuple(map(swapped_below, program.nodes)))
 
     def swapped_below(node: Node) -> Node:
         does = [

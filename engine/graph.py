@@ -6,8 +6,7 @@ target, a join is a barrier, and a deferred node waits on the AfterFinish form o
 
 from msgspec import Struct
 
-from ..spec.behaviour import ENTRYPOINT_INPUT
-from ..spec.program import START, Key, KeyKind, Node, Program, subgraph_of
+from ..spec.program import INPUT, START, Key, KeyKind, Node, Program, subgraph_of
 from ..spec.trace import Result
 from ..spec.values import Values, append, fold
 from .channels import (
@@ -93,7 +92,7 @@ class Graph(Struct):
         if node.spec is None:
             return checkpoint.channel_values[START]
         if self.program.style == "entrypoint":
-            return {**state, ENTRYPOINT_INPUT: checkpoint.channel_values[START]}
+            return {**state, INPUT: checkpoint.channel_values[START]}
         return state
 
 

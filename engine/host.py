@@ -65,7 +65,7 @@ class Host(Protocol):
     def spawn(self, crew: Crew, process: Process[None]) -> None:
         """Run it until it first waits. Only then does it join the crew."""
 
-    def cancel(self, crew: Crew) -> None:
+    def cancel(self, crew: Crew, *, told: bool = False) -> None:
         """Raise `Cancelled` in each of its other processes, where it next waits."""
 
     def log(self, event: Event) -> None: ...
@@ -88,8 +88,8 @@ def supervise(host: Host, crew: Crew, timeout: int | None = None) -> Process[boo
     try:
         if not crew.running or (yield WaitFor(crew, timeout)):
             return True
-    except Cancelled:
-        host.cancel(crew)
+    except Cancelled as signal:
+        host.cancel(crew, told=signal.told)
         yield from join(crew)
         raise
     host.cancel(crew)

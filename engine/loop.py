@@ -34,11 +34,15 @@ from .writes import caller_task
 class PregelLoop:
     """Call `load`, then one of `take_input`, `resume` and `fork`, then `run`."""
 
-    def __init__(self, context: Context, graph: Graph, scope: str, namespace: str | None) -> None:
+    def __init__(
+        self, context: Context, graph: Graph, scope: str, namespace: str | None, lineage: str = ""
+    ) -> None:
         self.context = context
         self.graph = graph
         self.scope = scope
         self.namespace = namespace
+        # The namespace without its tasks' ids, which is that of a subgraph with its own thread.
+        self.lineage = lineage
         self.persistence = Persistence(context, scope, namespace, graph.untracked)
         self.checkpoint = Checkpoint()
         self.pending: PendingWrites = {}
@@ -176,14 +180,16 @@ class PregelLoop:
         self.pending, self.tasks = {}, []
         self.persistence.put(checkpoint)
 
-    def child_loop(self, name: str, path: str, run: str) -> "PregelLoop":
-        """For the subgraph of the node `name`. `run` tells its runs apart, unless it has its own thread."""
+    def child_loop(self, name: str, path: str, owner: str, nth: int = 0) -> "PregelLoop":
+        """For the subgraph of the node `name`, as the task `owner` runs it for the nth time."""
         node = self.graph.nodes[name]
         subgraph = node.spec and subgraph_of(node.spec)
         assert node.child and subgraph
         saved = self.namespace is not None and subgraph.memory != "none"
-        namespace = f"{self.namespace}|{name if subgraph.memory == 'thread' else run}" if saved else None
-        return PregelLoop(self.context, node.child, path, namespace)
+        again = f":{nth}" if nth else ""
+        lineage = f"{self.lineage}|{name}{again}"
+        namespace = lineage if subgraph.memory == "thread" else f"{self.namespace}|{owner}{again}"
+        return PregelLoop(self.context, node.child, path, namespace if saved else None, lineage)
 
     def _runner(self) -> PregelRunner:
         return PregelRunner(
@@ -197,7 +203,7 @@ class PregelLoop:
         )
 
     def _run_child(self, task: Task, effect: InvokeChild, nth: int) -> Process[Values]:
-        child = self.child_loop(task.name, task.who.task, f"{task.id}|{nth}" if nth else task.id)
+        child = self.child_loop(task.name, task.who.task, task.id, nth)
         yield from child.load()
         if child.checkpoint.owner == task.id:
             child.resume([])

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ..spec.behaviour import run_router
 from ..spec.effects import Failure
 from ..spec.paths import task_path
-from ..spec.program import END, START
+from ..spec.program import END, INPUT, START
 from ..spec.trace import CONFLICT, REFUSED, Actor, Result
 from ..spec.values import Values
 from .checkpoint import COMMANDS, INTERRUPT, Checkpoint, Writes
@@ -101,6 +101,10 @@ def update_state(
     if as_nodes == (END,):
         _plan(loop, stored)
         loop.apply(loop.tasks)
+    elif as_nodes == (INPUT,):
+        # Unlike a call's input, it leaves the tasks of the open step to run, though from the top.
+        loop.open(Stored(stored.checkpoint, {}))
+        loop.apply([caller_task(loop.graph.input_writes(values))])
     else:
         # The open step is abandoned, and with it whatever was recorded in it.
         _plan(loop, Stored(stored.checkpoint, {}))
@@ -110,7 +114,7 @@ def update_state(
         loop.apply([caller_task(writes, triggers=(INTERRUPT,))])
     # Triggers that were not used up still count, though this update did not touch them.
     loop.checkpoint.updated_channels = None
-    loop.put_checkpoint("update", [])
+    loop.put_checkpoint("input" if as_nodes == (INPUT,) else "update", [])
     yield from loop.persistence.close()
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..spec.paths import is_within, path_through
-from ..spec.program import kinds_at
+from ..spec.program import INPUT, kinds_at
 from ..spec.scenario import Answer, Evict, Fork, Invoke, Op, ReadHistory, Resume, Scenario, Update
 from ..spec.trace import (
     CONFLICT,
@@ -151,7 +151,7 @@ class _Caller:
         checkpoint = self._look_back(op.back, op.within) if op.back or op.within else None
         if op.within and checkpoint is None:
             return None
-        values = self._values(op.keys, "edit", op.within)
+        values = self._values(op.keys, "input" if op.as_node == INPUT else "edit", op.within)
         return Request(
             "update",
             values,

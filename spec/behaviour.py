@@ -13,6 +13,7 @@ from msgspec import Struct
 from .effects import (
     Behaviour,
     CallAll,
+    Cancelled,
     Effect,
     Failure,
     FunctionCall,
@@ -62,8 +63,6 @@ Log = Callable[[Event], None]
 Work = Node | Handler | Function
 
 SEND_KEYS = ("sent_by", "sent_index")
-# An entrypoint reads its input under this name, beside the value it returned last time.
-ENTRYPOINT_INPUT = "__input__"
 STRAY_KEY = "__stray__"
 _PARTS: dict[type[Work], Part] = {Node: "node", Handler: "handler", Function: "function"}
 
@@ -121,7 +120,8 @@ class _Memory(Struct):
 
 
 def _cut_short(who: Actor, part: Part, signal: Signal) -> Ended:
-    return Ended(who, part, signal.outcome, error=signal.kind if isinstance(signal, Failure) else None)
+    error = signal.kind if isinstance(signal, Failure) else None
+    return Ended(who, part, signal.outcome, None, error, isinstance(signal, Cancelled) and signal.told)
 
 
 def _act(work: Work, place: int, memory: _Memory, who: Actor, log: Log) -> Generator[Effect, Any, None]:

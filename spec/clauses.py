@@ -146,7 +146,8 @@ SECTIONS: dict[str, tuple[Clause, ...]] = {
             "no-spurious-error",
             "MUST",
             "A call raises only for a cause: a task's unhandled failure, a failed save, a timeout, "
-            "conflicting writes, the recursion limit or an ambiguous answer.",
+            "conflicting writes, the recursion limit or an ambiguous answer. A handler runs only for a "
+            "failure of its node.",
             "Any other error is the engine's own.",
         ),
         Clause(
@@ -167,6 +168,13 @@ SECTIONS: dict[str, tuple[Clause, ...]] = {
             "MUST",
             "After a cancel or a drain, no step begins but one that was already planned.",
             "Both are how a process shuts down in bounded time.",
+        ),
+        Clause(
+            "cancel-reason-passed-on",
+            "SHOULD",
+            "A task that the caller's cancel stops is told the reason that the caller gave.",
+            "A node may clean up one way when its user leaves, and another when its server shuts down.",
+            reports_only=True,
         ),
     ),
     "Interrupts": (

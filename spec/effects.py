@@ -79,6 +79,11 @@ class Interrupted(Signal):
 class Cancelled(Signal):
     outcome = "stopped"
 
+    def __init__(self, *, told: bool = False) -> None:
+        """`told` if it carries the reason that the caller gave."""
+        super().__init__()
+        self.told = told
+
 
 class ParentCommand(Signal):
     """A node of a subgraph has returned the result of the node that the subgraph runs in."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from .program import (
     END,
+    INPUT,
     Action,
     Again,
     Ask,
@@ -17,6 +18,7 @@ from .program import (
     actions_of,
     programs_in,
     routes_of,
+    subgraph_of,
 )
 from .scenario import Answer, Evict, Fork, Invoke, Op, ReadHistory, Resume, Scenario, Update
 from .schedule import Move
@@ -58,6 +60,7 @@ FEATURES: dict[str, str] = {
     "shared-subgraph": "a subgraph that shares the state",
     "subgraph-twice": "a node that runs its subgraph twice",
     "thread-memory": "a subgraph with checkpointer=True",
+    "inner-thread-memory": "checkpointer=True in a subgraph's subgraph, or in one that is run twice",
     "no-memory": "a subgraph with checkpointer=False",
     "to-parent": "a Command.PARENT",
     "retry": "a retry policy",
@@ -77,6 +80,7 @@ FEATURES: dict[str, str] = {
     "checkpoint-id": "a resume by checkpoint id",
     "update-state": "update_state",
     "close-step": "update_state as END",
+    "input-update": "update_state as the input",
     "time-travel": "a fork from a stored checkpoint",
     "within-subgraph": "a fork or an update inside a subgraph",
     "bulk-update": "an update as two nodes at once",
@@ -99,6 +103,16 @@ FEATURES: dict[str, str] = {
     "null-checkpoint-id": "a checkpoint id of None",
     "partial-config": "a subgraph that is given a partial config",
     "events": "streaming through astream_events",
+    "bare-mode": "a stream mode that is given as a string",
+    "mode-tuple": "a stream mode that is given in a tuple",
+    "bound-config": "settings that are bound with with_config",
+    "not-required": "keys that are annotated NotRequired",
+    "json-overwrite": "an Overwrite that has been through JSON",
+    "keyword-arguments": "keyword arguments to a functional task",
+    "sourceless": "a node that has no source file",
+    "migration": "a key that changes between a reducer and a DeltaChannel",
+    "cancel-reason": "a reason for cancelling",
+    "preemption": "threads that are preempted",
     # Faults.
     "fail": "an injected failure",
     "abort": "a node that raises CancelledError",
@@ -135,6 +149,7 @@ def features_of(scenario: Scenario, moves: Iterable[Move] = ()) -> frozenset[str
             ("saver", scenario.saver != "none"),
             ("slow-saver", scenario.saver == "slow"),
             ("max-concurrency", scenario.max_concurrency),
+            ("inner-thread-memory", "thread-memory" in used and _remembers_within(scenario.program)),
         )
     )
     return frozenset(used.intersection(FEATURES))
@@ -142,6 +157,16 @@ def features_of(scenario: Scenario, moves: Iterable[Move] = ()) -> frozenset[str
 
 def _those(*features: tuple[str, object]) -> Iterator[str]:
     return (feature for feature, used in features if used)
+
+
+def _remembers_within(program: Program) -> bool:
+    return any(
+        (each is not program or Again() in node.does)
+        and (child := subgraph_of(node))
+        and child.memory == "thread"
+        for each in programs_in(program)
+        for node in each.nodes
+    )
 
 
 def _of_program(program: Program) -> Iterator[str]:
@@ -209,6 +234,7 @@ def _of_op(op: Op, place: int) -> Iterator[str]:
     if isinstance(op, Update):
         yield from _those(("update-state", True), ("close-step", op.as_node == END), ("time-travel", op.back))
         yield from _those(("bulk-update", op.beside), ("seeded-thread", not place))
+        yield from _those(("input-update", op.as_node == INPUT))
     yield from _those(
         ("new-input", place and isinstance(op, Invoke)),
         ("time-travel", isinstance(op, Fork)),

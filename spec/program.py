@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 START = "__start__"
 END = "__end__"
+# What an update may stand for. An entrypoint reads its input under this name, too.
+INPUT = "__input__"
 
 KeyKind = Literal[
     "last",  # LastValue
@@ -226,6 +228,13 @@ def programs_in(program: Program) -> Iterator[Program]:
     for node in program.nodes:
         if node.does and (child := subgraph_of(node)):
             yield from programs_in(child.program)
+
+
+def with_delta_swapped(program: Program) -> Program:
+    """Its own list reducers are DeltaChannels, and the reverse. Its subgraphs stay as they are."""
+    other: dict[KeyKind, KeyKind] = {"append": "delta", "delta": "append"}
+    keys = [evolve(key, kind=other.get(key.kind, key.kind)) for key in program.keys]
+    return evolve(program, keys=tuple(keys))
 
 
 def count_nodes(program: Program) -> int:

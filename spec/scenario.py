@@ -44,7 +44,8 @@ class Answer:
 class Update:
     """`update_state`, on the checkpoint `back` places before the latest.
 
-    Without `as_node` the engine takes the node that ran last; END closes the open step.
+    Without `as_node` the engine takes the node that ran last. END closes the open step, and INPUT
+    stores input for the next call to run.
     """
 
     as_node: str | None = None
@@ -97,6 +98,16 @@ Spelling = Literal[
     "null-checkpoint-id",  # a call that names no checkpoint has an id of None, instead of no id
     "partial-config",  # a node gives its subgraph settings of its own, and leaves the rest to be inherited
     "events",  # the streams are read out of the event stream, with its callbacks on
+    "bare-mode",  # a lone stream mode is given as a string, and not in a list
+    "mode-tuple",  # or in a tuple
+    "bound-config",  # the thread and the limits are bound to the graph, over an earlier limit
+    "not-required",  # the state's keys are annotated as ones that may be absent
+    "json-overwrite",  # each Overwrite has been through JSON
+    "keyword-arguments",  # functions take keywords, named like the options of the engine's own tasks
+    "sourceless",  # a node has no source file, and the engine is not told of its subgraph
+    "migration",  # after the first op, the top level's list reducers and DeltaChannels change places
+    "cancel-reason",  # the caller says why it cancels
+    "preemption",  # threads take turns inside the engine, and not only where they wait
 ]
 
 
@@ -128,6 +139,14 @@ class Scenario:
     # What a run without faults is compared with. A run with faults has the recovery twin, or none.
     twin: Twin = "order"
     spellings: tuple[Spelling, ...] = ()
+
+    @property
+    def stream_mode(self) -> StreamMode | tuple[StreamMode] | list[StreamMode]:
+        """As the caller spells it."""
+        modes: list[StreamMode] = [mode for mode in self.streams if mode != "subgraphs"]
+        if len(modes) == 1 and "bare-mode" in self.spellings:
+            return modes[0]
+        return (modes[0],) if len(modes) == 1 and "mode-tuple" in self.spellings else modes
 
     def cut_after(self, ops: int) -> "Scenario":
         """The caller makes this many ops, those that would finish the run included, and no more."""

@@ -131,6 +131,8 @@ class Ended(Struct, gc=False):
     outcome: Literal["returned", "interrupted", "failed", "stopped"]
     result: Result | None = None
     error: str | None = None
+    # It was stopped with the reason that the caller gave for cancelling.
+    told: bool = False
 
 
 class Asked(Struct, gc=False):

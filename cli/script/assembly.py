@@ -14,7 +14,7 @@ from ...spec.errors import printable
 from ...spec.features import features_of
 from ...spec.paths import task_path
 from ...spec.program import Program, subgraph_of
-from ...spec.trace import Called, Ended, Faulted, Request, Started, StateRead, Trace
+from ...spec.trace import Called, Ended, Faulted, HistoryRead, Request, Started, StateRead, Trace
 from .bodies import Rigging
 from .calls import CallPrinter
 from .decisions import attempts_by_point
@@ -99,7 +99,7 @@ class _Script:
 
     def print(self, *, numbered: bool) -> str:
         naming = Naming([*_written(self.trace), *_written(self.good_trace)], numbered=numbered)
-        observer = Observer(self.scenario, self.violation, self.bad, naming)
+        observer = Observer(self.scenario, self.violation, self.bad[-1], naming)
         if self.has_twin:
             observation = observer.compare_with_twin()
         else:
@@ -126,7 +126,7 @@ class _Script:
         gated = bool(self.order.forced or self.twin_order.forced)
         rigging = Rigging(observation.probe, gated, failing, cached="cache" in self.features)
         rigging.crashes = "crash" in self.faults
-        rigging.partial_config = "partial-config" in self.features
+        rigging.spellings = self.scenario.spellings
         if gated:
             rigging.second = _FORCED_SECOND
         if "stall" in self.faults:
@@ -143,6 +143,9 @@ class _Script:
         build = graphs.print_builder(scenario.program, self._graph_options())
         dialect = BLOCKING if self.threads else ASYNC
         raising = _raising(self.bad) | (_raising_again(self.bad) if self.has_twin else _raising(self.good))
+        if "preemption" in self.features:
+            # With real threads, the race may strike in an earlier call.
+            raising.update(each.number for each in self.bad)
         timed = list(_timed_nodes(scenario.program))
         if self.has_twin and self.violation.symptom == "outcome":
             raising.add(self.bad[-1].number)
@@ -167,6 +170,8 @@ class _Script:
         start = f"main({first})" if self.threads else f"asyncio.run(main({first}))"
         if self.chance:
             start = f"# {self.chance}\n" + block(f"for tries_left in reversed(range({_TRIES}))", [start])
+        if "preemption" in self.features:
+            start = f"threading.settrace(preempt)\nsys.settrace(preempt)\n{start}"
         return [*graphs.definitions, *twin, main, start]
 
     def _spare_recovery(self) -> list[Episode]:
@@ -214,10 +219,15 @@ class _Script:
 
     def _settings(self) -> dict[str, Any]:
         """What the helpers' template asks about."""
+        # This module is loaded by every replay, and that one loads LangGraph.
+        from ...simulator.targets.langgraph.target import PREEMPTED_IN
+
         episodes = [*self.bad, *self.good]
         errors = {each.raised for each in episodes if each.raised}
         errors |= {error_class(each.state.error) for each in episodes if each.state and each.state.error}
         errors |= {error_class(end.error) for each in episodes for end in each.all(Ended) if end.error}
+        listed = [shown for each in episodes for read in each.all(HistoryRead) for shown in read.snapshots]
+        errors |= {error_class(shown.error) for shown in listed if shown.error}
         errors |= {error for fault in self.faults for error in _FAULT_ERRORS.get(fault, ())}
         blocking = [("def", "", "hold")] * (self.threads or "sync-node" in self.features)
         return {
@@ -229,13 +239,16 @@ class _Script:
             "crashes": "crash" in self.faults,
             "hangs": any(each.returned.outcome == "hung" for each in episodes),
             "moves": any(self.order.forced.values()),
+            "preempted": literal(PREEMPTED_IN),
             "repeats": bool(self.chance),
         }
 
 
 def _left_to_chance(features: frozenset[str], episodes: list[Episode]) -> str:
     """What the simulator held fixed and no gate can, so that one try of the script may miss the bug."""
-    if "delta" in features:
+    if "preemption" in features:
+        return "Real threads do not take their turns in one order."
+    if features & {"delta", "migration"}:
         return "Task ids are random, and the order of a DeltaChannel's stored writes may depend on them."
     for episode in episodes:
         failures = sum(end.outcome == "failed" and end.part != "function" for end in episode.all(Ended))

@@ -4,8 +4,9 @@ from typing import Any
 
 from attrs import define
 
-from ...spec.behaviour import ENTRYPOINT_INPUT, STRAY_KEY, Work
+from ...spec.behaviour import STRAY_KEY, Work
 from ...spec.program import (
+    INPUT,
     LASTING_KINDS,
     REDUCER_KINDS,
     Action,
@@ -23,10 +24,14 @@ from ...spec.program import (
     Subgraph,
     subgraph_of,
 )
+from ...spec.scenario import Spelling
 from ...spec.values import Kinds, shaped
 from .decisions import Decisions, Sample, choose
 from .observations import Probe
 from .source import BLOCKING, Code, Dialect, block, call, literal, without_unused
+
+REASON = "the user has left"
+_KEYWORDS = {"retry_policy": "the task's own", "timeout": "the task's own"}
 
 
 @define
@@ -44,7 +49,7 @@ class Rigging:
     step_timeout: float = 60
     cached: bool = False
     crashes: bool = False
-    partial_config: bool = False
+    spellings: tuple[Spelling, ...] = ()
 
 
 @define
@@ -82,8 +87,10 @@ class Body:
         elif isinstance(work, Node) and self.program.style == "entrypoint":
             parameters = "given, *, previous=None"
             if any("state" in line for line in lines):
-                state = {self.program.keys[0].name: Code("previous"), ENTRYPOINT_INPUT: Code("given")}
+                state = {self.program.keys[0].name: Code("previous"), INPUT: Code("given")}
                 lines.insert(0, f"state = {literal(state)}")
+        if isinstance(work, Function) and "keyword-arguments" in self.rigging.spellings:
+            parameters = ", ".join(filter(None, [parameters, *_KEYWORDS]))
         return self._define(identifier, parameters, lines)
 
     def _define(self, identifier: str, parameters: str, lines: list[str]) -> str:
@@ -92,6 +99,9 @@ class Body:
         if self._probed("error") is not None:
             noted = ["seen.append(type(error).__name__)", "raise"]
             lines = [block("try", lines), block("except Exception as error", noted)]
+        if self._probed("untold") is not None:
+            noted = [f"seen.append({literal(REASON)} not in error.args)", "raise"]
+            lines = [block("try", lines), block("except asyncio.CancelledError as error", noted)]
         return block(head, lines)
 
     def _probed(self, kind: str) -> str | None:
@@ -155,7 +165,8 @@ class Body:
             given = (
                 [{"sent_by": self.decisions.choose(place, "arg"), "sent_index": index}] if numbered else []
             )
-            futures.append(call(self.functions[function], *given))
+            keywords = _KEYWORDS if "keyword-arguments" in self.rigging.spellings else {}
+            futures.append(call(self.functions[function], *given, **keywords))
         if self.dialect is BLOCKING:
             return f"{futures[0]}.result()" if len(futures) == 1 else call("join_all", *futures)
         return f"await {futures[0] if len(futures) == 1 else call('await_all', *futures)}"
@@ -166,7 +177,7 @@ class Body:
             given = call("held", Code("state"), *(key.name for key in keys))
         else:
             given = self.decisions.choose(place, {keys[0].name: shaped(keys[0].kind, "input")})
-        own = [{"configurable": {"own": True}}] * self.rigging.partial_config
+        own = [{"configurable": {"own": True}}] * ("partial-config" in self.rigging.spellings)
         invoke = call(f"{self.dialect.wait}{self.child}.{self.dialect.a}invoke", given, *own)
         lines = [f"output{place} = {invoke}"]
         if (key := self._probed("output")) is not None:
@@ -188,8 +199,10 @@ class Body:
             kind = self.kinds[write.key]
             item = 0 if write.form == "constant" else self.name if kind == "barrier" else self._token()
             value = self.name if kind == "barrier" else shaped(kind, item)
-            overwrites = write.form == "overwrite" and kind in REDUCER_KINDS
-            writes[write.key] = call("Overwrite", value) if overwrites else value
+            if write.form == "overwrite" and kind in REDUCER_KINDS:
+                value = call("Overwrite", value)
+                value = call("asdict", value) if "json-overwrite" in self.rigging.spellings else value
+            writes[write.key] = value
         if self.program.style == "entrypoint":
             return [f"return {literal(writes[self.program.keys[0].name])}"]
         if isinstance(work, Node) and work.stray_write:

@@ -1,5 +1,6 @@
 """Prints the caller's side of a run: its calls, one after another, with the moves that matter."""
 
+from itertools import pairwise
 from typing import Any
 
 from attrs import Factory, define
@@ -8,7 +9,7 @@ from ...simulator.virtual.patches.executors import DEFAULT_WORKERS
 from ...spec.paths import is_within
 from ...spec.scenario import Scenario
 from ...spec.trace import Evicted, HistoryRead, Question, Request
-from .bodies import Rigging
+from .bodies import REASON, Rigging
 from .episodes import Episode
 from .naming import point_of, question_of
 from .observations import STEP_SOURCES, Observation, reported_interrupts
@@ -42,20 +43,30 @@ class CallPrinter:
     ids: dict[Question, Code] = Factory(dict[Question, Code])
 
     def print_calls(self, build: str, observation: Observation) -> list[str]:
-        config: dict[str, Any] = {"configurable": {"thread_id": "1"}}
-        if "null-checkpoint-id" in self.scenario.spellings:
-            config["configurable"]["checkpoint_id"] = None
-        config["recursion_limit"] = self.scenario.recursion_limit
+        # This module is loaded by every replay, and that package loads LangGraph.
+        from ...simulator.targets.langgraph.config import split_config
+
+        bound, config = split_config(self.scenario, "1")
         # A real pool is sized by the machine, and a task that it holds back never reaches its gate.
         wide = self.dialect is BLOCKING and self.order.widest >= _FEWEST_WORKERS - 1
-        if limit := self.scenario.max_concurrency or (wide and DEFAULT_WORKERS):
-            config["max_concurrency"] = limit
-        lines = [f"graph = {build}()", f"config = {literal(config)}"]
+        if wide and not self.scenario.max_concurrency:
+            config["max_concurrency"] = DEFAULT_WORKERS
+        binding = "".join(call(".with_config", each) for each in bound)
+        lines = [f"graph = {build}(){binding}", f"config = {literal(config)}"]
+        migration = [f"graph = redeployed(graph, {build}(migrated=True){binding})"]
+        migration *= "migration" in self.scenario.spellings
         used = free_names(observation.expression)
-        for episode in self.episodes[:-1]:
+        for episode, following in pairwise(self.episodes):
             lines += ["", *self._call(episode), *self._note_ids(episode)]
             lines += ["graph.cache.clear()"] * self._evicts(episode)
-        lines += ["", *["seen.clear()"] * bool(observation.probe)]
+            lines += migration * (episode.called.op == 0 < following.called.op)
+        # With real threads, a race may strike in an earlier call.
+        any_call = (
+            "preemption" in self.scenario.spellings
+            and observation.probe
+            and observation.probe.kind == "error"
+        )
+        lines += ["", *["seen.clear()"] * bool(observation.probe and not any_call)]
         if "shown" in used:
             lines.append(f"shown = {self._shown(self.episodes[-2])}")
         lines += self._call(self.episodes[-1])
@@ -63,6 +74,12 @@ class CallPrinter:
             unreadable = (state := self.episodes[-1].state) and state.error
             read = self._method("get_state", Code("config"))
             lines.append(f"state = {self._guarded(read) if unreadable else self.dialect.wait + read}")
+        lines += migration * (
+            not used.isdisjoint(("history", "listing")) and self.episodes[-1].called.op == 0
+        )
+        if "listing" in used:
+            listing = call(f"{self.dialect.a}run_within", Code("graph"), Code("config"), *observation.within)
+            lines.append(f"listing = {self._guarded(listing)}")
         return lines + [f"history = {self._history(observation.within)}"] * ("history" in used)
 
     def _evicts(self, episode: Episode) -> bool:
@@ -166,12 +183,22 @@ class CallPrinter:
         }
         if not scenario.streams:
             return self._method("invoke", given, config, **options)
-        modes = [mode for mode in scenario.streams if mode != "subgraphs"]
+        modes = scenario.stream_mode
         subgraphs = "subgraphs" in scenario.streams or None
-        options = {"stream_mode": modes, "subgraphs": subgraphs, **options}
+        options = {
+            "stream_mode": Code(repr(modes)) if isinstance(modes, tuple) else modes,
+            "subgraphs": subgraphs,
+            **options,
+        }
         stream = self._method("stream", given, config, **options)
         if "events" in scenario.spellings:
             stream = call("own_chunks", self._method("stream_events", given, config, version="v2", **options))
+        if not isinstance(modes, list):
+            mode, loop = (
+                modes if isinstance(modes, str) else modes[0],
+                "for" if self.dialect is BLOCKING else "async for",
+            )
+            stream = Code(f"{call('with_mode', Code('chunk'), mode)} {loop} chunk in {stream}")
         return call(f"{self.dialect.a}collect", stream)
 
     def _input(self, request: Request) -> Any:
@@ -234,7 +261,7 @@ class CallPrinter:
         timed = any(is_within(point_of(gate.task) + "|", node) for gate in turn.parked for node in self.timed)
         timeout = self.rigging.node_timeout if timed else self.rigging.step_timeout
         faults: dict[str, list[str]] = {
-            "cancel": ["run.call.cancel()"],
+            "cancel": [call("run.call.cancel", *[REASON] * ("cancel-reason" in self.scenario.spellings))],
             "drain": ["control.request_drain()"],
             "crash": [],
             "stall": [f"{sleep}({timeout + _MARGIN})  # Nothing moves until the timeout has fired."],

@@ -1,12 +1,24 @@
 """Prints a program as the graph that simulator/targets/langgraph/build.py makes of it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from attrs import Factory, define, evolve
 
 from ...spec.behaviour import STRAY_KEY, Work
 from ...spec.paths import HANDLER, index_of, task_path
-from ...spec.program import Call, Function, Key, Node, Program, Retry, Router, own_retries, subgraph_of
+from ...spec.program import (
+    Call,
+    Function,
+    Key,
+    Node,
+    Program,
+    Retry,
+    Router,
+    own_retries,
+    subgraph_of,
+    with_delta_swapped,
+)
 from ...spec.schedule import RETRY_INTERVAL
 from ...spec.trace import RETRYABLE_ERRORS
 from ...spec.values import Kinds
@@ -27,7 +39,7 @@ _CHANNELS = {
     "untracked": "UntrackedValue(Any)",
     "after_finish": "LastValueAfterFinish(Any)",
 }
-_ANNOTATIONS = {"last": "Any", "append": "Annotated[list, operator.add]", "fold": "Annotated[Any, fold]"}
+_REDUCERS = {"append": "operator.add", "fold": "fold"}
 _CHECKPOINTERS = {"task": None, "thread": True, "none": False}
 
 
@@ -65,16 +77,20 @@ class GraphPrinter:
             lines += [f"graph = {graph}", f"graph.step_timeout = {self.rigging.step_timeout}"]
             graph = "graph"
         name = self.identifiers.new("build", scope)
-        self.definitions.append(block(f"def {name}()", [*lines, f"return {graph}"]))
+        self.definitions.append(
+            block(f"def {name}({'migrated=False' * self._migrates(scope)})", [*lines, f"return {graph}"])
+        )
         return name
 
     def _state_graph(
         self, program: Program, scope: str, bodies: dict[str, Code], options: dict[str, Any]
     ) -> tuple[list[str], str]:
-        schema = {key.name: self._annotation(program, key) for key in program.keys}
+        schema = self._keys(program, scope, self._annotation)
         lines = [f"builder = StateGraph({call('TypedDict', 'State', schema)})"]
         for node in program.nodes:
             handler = node.handler and self._work(program, node.handler, scope, program.kinds(), node.name)
+            if "sourceless" in self.rigging.spellings and subgraph_of(node):
+                lines.append(call("forget_source", bodies[node.name]))
             timeout = self.rigging.node_timeout if node.timeout else None
             extras = {"defer": node.defer or None, "timeout": timeout, "error_handler": handler}
             lines.append(
@@ -105,7 +121,7 @@ class GraphPrinter:
             built += call(".add_retry_policies", *policies["retry_policy"]) if node.retries else ""
             built += call(".add_cache_policy", policies["cache_policy"]) if node.cached else ""
             lines.append(f"nodes[{literal(node.name)}] = {built}")
-        lines.append(f"channels = {literal({key.name: _channel(program, key) for key in program.keys})}")
+        lines.append(f"channels = {literal(self._keys(program, '', _channel))}")
         before, after = _breakpoints(program)
         wiring = {f"{use}_channels": Code("keys") for use in ("input", "output", "stream")}
         breakpoints = {"interrupt_before_nodes": before, "interrupt_after_nodes": after}
@@ -176,9 +192,11 @@ class GraphPrinter:
         return identifier
 
     def _policies(self, work: Node | Function) -> dict[str, Any]:
+        by_keyword = isinstance(work, Function) and "keyword-arguments" in self.rigging.spellings
+        key = Code("lambda state, **_: cache_key(state)" if by_keyword else "cache_key")
         return {
             "retry_policy": [self._retry_policy(retry) for retry in work.retries] or None,
-            "cache_policy": call("CachePolicy", key_func=Code("cache_key")) if work.cached else None,
+            "cache_policy": call("CachePolicy", key_func=key) if work.cached else None,
         }
 
     def _retry_policy(self, retry: Retry) -> Code:
@@ -197,8 +215,25 @@ class GraphPrinter:
         )
 
     def _annotation(self, program: Program, key: Key) -> Code:
-        held = "list" if key.kind == "delta" else "Any"
-        return Code(_ANNOTATIONS.get(key.kind) or f"Annotated[{held}, {_channel(program, key)}]")
+        held = "list" if key.kind in ("append", "delta") else "Any"
+        if "not-required" in self.rigging.spellings:
+            held = f"NotRequired[{held}]"
+        merged = _REDUCERS.get(key.kind) or _channel(program, key)
+        return Code(held if key.kind == "last" else f"Annotated[{held}, {merged}]")
+
+    def _keys(
+        self, program: Program, scope: str, describe: Callable[[Program, Key], Code]
+    ) -> dict[str, Code]:
+        later = with_delta_swapped(program) if self._migrates(scope) else program
+        return {
+            key.name: describe(program, key)
+            if key == new
+            else Code(f"{describe(later, new)} if migrated else {describe(program, key)}")
+            for key, new in zip(program.keys, later.keys, strict=True)
+        }
+
+    def _migrates(self, scope: str) -> bool:
+        return not scope and "migration" in self.rigging.spellings
 
 
 def _channel(program: Program, key: Key) -> Code:

@@ -22,7 +22,6 @@ from ...spec.trace import (
     Chunk,
     Ended,
     Event,
-    Faulted,
     HistoryRead,
     Reread,
     Returned,
@@ -45,7 +44,7 @@ class Probe(NamedTuple):
     """A line in one body that appends to the script's list `seen`."""
 
     point: str
-    kind: Literal["run", "step", "read", "reread", "answer", "output", "error"]
+    kind: Literal["run", "step", "read", "reread", "answer", "output", "error", "untold"]
     # A state key, or a question.
     subject: str = ""
 
@@ -53,7 +52,8 @@ class Probe(NamedTuple):
 @frozen
 class Observation:
     """`expression` may use `result`, `state`, `history` and `seen`, as they are after the last call,
-    and `shown`, the interrupts that the caller knew of before it.
+    `listing`, which is the error if the history cannot be read, and `shown`, the interrupts that the caller
+    knew of before the call.
     """
 
     label: str
@@ -65,20 +65,16 @@ class Observation:
 
 
 class Observer:
-    def __init__(
-        self, scenario: Scenario, violation: Violation, calls: list[Episode], naming: Naming
-    ) -> None:
+    def __init__(self, scenario: Scenario, violation: Violation, bad: Episode, naming: Naming) -> None:
         self.scenario = scenario
         self.program = scenario.program
         self.violation = violation
-        self.bad = bad = calls[-1]
-        self.ever_started = {start.who.task for each in calls for start in each.all(Started)}
+        self.bad = bad
         self.event: Event = bad.events[min(violation.at - bad.at, len(bad.events) - 1)]
         self.naming = naming
 
     def observe(self, good: Episode | None) -> Observation:
         for found in (
-            self._needless_handler(good) if good else (),
             self._from_evidence(good),
             self._rerun(good),
             self._from_difference(good) if good else (),
@@ -110,21 +106,21 @@ class Observer:
                     return Observation(f"{key} in {source}", self._value(source, key), None)
         raise TooPlain("the twins differ in nothing that a program can see")
 
-    def _needless_handler(self, good: Episode) -> Iterator[Observation]:
-        """It took an error of the engine's own, so the violation is only what followed from that."""
-        for start in self.bad.all(Started):
-            task = start.who.task
-            if task.endswith(HANDLER) and not good.starts(point_of(task)):
-                node = task.removesuffix(HANDLER)
-                outcomes = {each.outcome for each in self.bad.all(Ended) if each.who.task == node}
-                if node not in self.ever_started or (outcomes == {"returned"} and not self.bad.all(Faulted)):
-                    yield from self._runs(good, [point_of(task)])
-
     def _from_evidence(self, good: Episode | None) -> Iterator[Observation]:
         violation, event = self.violation, self.event
         clause, expected, observed = violation.clause, violation.expected, violation.observed
         if clause == "termination":
             yield Observation("the call hangs", 'result == "hung"', False)
+        elif clause == "cancel-reason-passed-on":
+            end = next(
+                each
+                for each in self.bad.all(Ended)
+                if each.who.task == violation.task and each.outcome == "stopped"
+            )
+            probe = Probe(point_of(end.who.task, end.part), "untold")
+            yield Observation(
+                f"{probe.point} is cancelled without the caller's reason", "any(seen)", False, probe
+            )
         elif isinstance(event, Returned) and clause == "no-spurious-error" and event.error == REFUSED:
             # To show the other questions would be as good a fix as to take the answer.
             refused = f"ending(result) == {literal(self.bad.ending)} and len(shown) == 1"
@@ -148,6 +144,10 @@ class Observer:
         elif isinstance(event, StateRead) and event.snapshot.error and clause == "state-shows-waiting-tasks":
             error = error_class(event.snapshot.error)
             yield Observation(f"get_state raises {error}", f"type(state).__name__ == {literal(error)}", False)
+        elif isinstance(event, HistoryRead) and clause == "no-spurious-error":
+            error = error_class(observed)
+            raised = f"type(listing).__name__ == {literal(error)}"
+            yield Observation(f"get_state_history raises {error}", raised, False)
         elif violation.symptom == "subgraph not listed":
             yield Observation("the subgraph's checkpoints are listed", "bool(history)", True)
         elif isinstance(event, HistoryRead) and violation.symptom == "history's next":
@@ -330,7 +330,7 @@ class Observer:
         if not violation.task or not (excess or skipped):
             return
         part = next((each for each in (ROUTER, HANDLER) if each[1:] in violation.symptom.split()), "")
-        point = point_of(violation.task) + part
+        point = point_of(violation.task).removesuffix(part) + part
         runs = len(self.bad.starts(point))
         wanted = len(good.starts(point)) if good else runs
         if wanted > runs if skipped else wanted < runs:

@@ -7,8 +7,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from .source import free_names
 
-_MODULES = ("asyncio", "contextvars", "json", "operator", "os", "sys", "threading", "time")
-_STANDARD = {"concurrent.futures": "Future ThreadPoolExecutor", "typing": "Annotated Any TypedDict"}
+_MODULES = ("asyncio", "contextvars", "json", "operator", "os", "random", "sys", "threading", "time")
+_STANDARD = {
+    "concurrent.futures": "Future ThreadPoolExecutor",
+    "dataclasses": "asdict",
+    "typing": "Annotated Any NotRequired TypedDict",
+}
 _LANGGRAPH = {
     "langgraph.cache.memory": "InMemoryCache",
     "langgraph.channels": "AnyValue BinaryOperatorAggregate DeltaChannel EphemeralValue LastValue "

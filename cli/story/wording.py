@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, cast
 
 from ...spec import trace
 from ...spec.errors import printable
+from ...spec.features import FEATURES
 from ...spec.paths import CALLER, path_through
 from ...spec.program import END
 from ...spec.scenario import Scenario
@@ -33,6 +34,7 @@ _OUTCOMES = {
     "crashed": "died with its process",
     "hung": "never ended",
 }
+_SHOWN_IN_CALLS = ("null-checkpoint-id", "events", "bare-mode", "mode-tuple")
 _FAULTS = {
     "fail": "{} is made to raise",
     "abort": "{} is made to raise CancelledError",
@@ -137,10 +139,9 @@ def call_text(request: Request, scenario: Scenario, steps: Mapping[int | None, i
     given = literal(request.values) if request.kind == "invoke" else _command(request)
     if not scenario.streams:
         return _applied("invoke", [given, *at])
-    modes = [mode for mode in scenario.streams if mode != "subgraphs"]
     subgraphs = ["subgraphs=True"] if "subgraphs" in scenario.streams else []
     method = "stream_events" if "events" in scenario.spellings else "stream"
-    return _applied(method, [given, *at, f"stream_mode={literal(modes)}", *subgraphs])
+    return _applied(method, [given, *at, f"stream_mode={scenario.stream_mode!r}", *subgraphs])
 
 
 def _command(request: Request) -> str:
@@ -223,6 +224,4 @@ def settings_of(scenario: Scenario) -> list[str]:
         settings.append(f"max_concurrency={scenario.max_concurrency}")
     if scenario.recursion_limit != usual.recursion_limit:
         settings.append(f"recursion_limit={scenario.recursion_limit}")
-    if "partial-config" in scenario.spellings:
-        settings.append("subgraphs are given a partial config")
-    return settings
+    return settings + [FEATURES[each] for each in scenario.spellings if each not in _SHOWN_IN_CALLS]

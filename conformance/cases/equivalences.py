@@ -1,5 +1,6 @@
 """Cases for the section "Equivalences"."""
 
+from ...spec.program import INPUT, Again, Subgraph
 from ...spec.scenario import Invoke, Resume, Update
 from .expectation import Directed, Expected
 from .notation import calls, graph, in_order, node, run, thread
@@ -11,6 +12,8 @@ _CALLED = (Expected(ran="a a|f:0+a|g:1", state={"log": "a"}),)
 _GIVEN = (Expected(state={"log": "input0 a b+c d"}),)
 
 # Each of these is also compared with the twin that it names.
+_REMEMBERING = graph("q", node("q", Subgraph(graph("a", node("a")), "thread")))
+
 CASES = (
     *(
         Directed(
@@ -107,5 +110,17 @@ CASES = (
         "an update as a node takes that node's edges",
         thread(graph("a", node("a", to="b"), node("b")), Update("a", ("log",)), Resume()),
         (Expected(ran="a b"), Expected(next="b"), Expected(ran="b", state={"log": "a b edit1 b"})),
+    ),
+    Directed(
+        "agrees-with-reference",
+        "an update as the input is run by the next call",
+        thread(graph("a", node("a")), Update(INPUT, ("log",)), Resume()),
+        (Expected(), Expected(state={"log": "a"}), Expected(ran="a", state={"log": "a input1 a"})),
+    ),
+    Directed(
+        "agrees-with-reference",
+        "a subgraph two down has one thread for each run of the one above",
+        thread(graph("p", node("p", Subgraph(_REMEMBERING), Again())), Invoke()),
+        (Expected(read={"p|q|a": {"log": "input"}}), Expected(read={"p|q|a": {"log": "input a input"}})),
     ),
 )

@@ -63,6 +63,12 @@ CASES = (
         (Expected(state={"log": "b"}),),
     ),
     Directed(
+        "no-spurious-error",
+        "a question does not go to the node's handler",
+        thread(graph("a", node("a", Ask(), handler=_HANDLER), x="last")),
+        (Expected(ran="a", asks="a?0"),),
+    ),
+    Directed(
         "retry-attempts",
         "three attempts are three tries",
         run(graph("a", node("a", Fail(), retries=(Retry(3),)))),
@@ -118,6 +124,12 @@ CASES = (
         "nothing runs after a cancel",
         run(_CHAIN, move("cancel", "a")),
         (Expected(ends="cancelled", ran="a"),),
+    ),
+    Directed(
+        "cancel-reason-passed-on",
+        "each of two tasks hears why it is cancelled",
+        run(graph("a b", node("a"), node("b")), move("cancel", "a"), spellings=("cancel-reason",)),
+        (Expected(ends="cancelled", stopped="a+b"),),
     ),
     Directed(
         "stop-is-honoured",

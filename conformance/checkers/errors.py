@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...spec.paths import HANDLER
 from ...spec.program import ONE_WRITE_KINDS, programs_in, subgraph_of
 from ...spec.trace import (
     CONFLICT,
@@ -19,6 +20,7 @@ from .failures import is_fatal
 
 
 def check(record: Record, states: States) -> Iterator[Violation]:
+    yield from _check_listings(record)
     for call in record.calls:
         for attempt in call.attempts:
             if (end := attempt.body) and end.error and end.error not in KNOWN_ERRORS:
@@ -33,6 +35,12 @@ def check(record: Record, states: States) -> Iterator[Violation]:
                     "no error",
                     end.error,
                     attempt.task.path,
+                )
+            if attempt.task.part == "handler" and not _may_have_failed(record, attempt):
+                path = attempt.task.path
+                message = f"{path} ran, though nothing in its node had failed."
+                yield Violation(
+                    "no-spurious-error", "needless handler", attempt.at, message, "no run", "a run", path
                 )
         if call.returned.outcome == "raised":
             yield from _check_cause(record, call)
@@ -49,6 +57,14 @@ def check(record: Record, states: States) -> Iterator[Violation]:
                 )
 
 
+def _check_listings(record: Record) -> Iterator[Violation]:
+    for at, history in record.histories:
+        for error in (each.error for each in history.snapshots):
+            if error and error not in KNOWN_ERRORS:
+                message = f"Listing the checkpoints raised {error}."
+                yield Violation("no-spurious-error", f"{error} in history", at, message, "no error", error)
+
+
 def may_conflict(record: Record, at: int) -> bool:
     """Whether tasks of some step had written values that cannot be merged, or may have, unseen."""
     for program in programs_in(record.scenario.program):
@@ -62,6 +78,15 @@ def may_conflict(record: Record, at: int) -> bool:
         if step.partial or find_conflict(step.level.kinds, writes):
             return True
     return False
+
+
+def _may_have_failed(record: Record, handling: Attempt) -> bool:
+    """Otherwise the handler has taken an error of the engine's own, and hides it."""
+    step = handling.task.step
+    node = step.tasks.get(handling.task.path.removesuffix(HANDLER))
+    attempts = [each for each in node.attempts if each.at < handling.at] if node else []
+    # To the node, its timeout looks like being stopped.
+    return step.partial or any(each.outcome == "failed" or each.call.had("stall") for each in attempts)
 
 
 def _check_cause(record: Record, call: Call) -> Iterator[Violation]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...spec.program import programs_in
-from ...spec.trace import OUT_OF_STEPS
+from ...spec.trace import OUT_OF_STEPS, Ended
 from ..merging import States
 from ..record import Call, Record, Step
 from ..violation import Violation
@@ -20,6 +20,27 @@ def check(record: Record, states: States) -> Iterator[Violation]:
             began = _steps_begun(call)
             yield from _check_limit(record, call, began)
             yield from _check_stop(call, [at for step, at in began.items() if not step.scope])
+        if "cancel-reason" in record.scenario.spellings:
+            yield from _check_reason(call)
+
+
+def stopped_by_cancel(call: Call) -> list[Ended]:
+    """The bodies and routers that the caller's cancel stopped, if nothing else can have stopped them."""
+    if {fault for _, fault in call.faults} != {"cancel"} or any(
+        each.outcome == "failed" for each in call.attempts
+    ):
+        return []
+    return [each.end for each in call.attempts if each.end and each.outcome == "stopped"]
+
+
+def _check_reason(call: Call) -> Iterator[Violation]:
+    for end in stopped_by_cancel(call):
+        if not end.told:
+            path = end.who.task
+            message = f"{path} was stopped by the caller's cancel, and was not told its reason."
+            yield Violation(
+                "cancel-reason-passed-on", "not told", call.returned_at, message, "told", "not told", path
+            )
 
 
 def _steps_begun(call: Call) -> dict[Step, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import Any
 
 from attrs import evolve
@@ -9,7 +10,7 @@ from attrs import evolve
 from ...engine.channels import EphemeralValue
 from ...engine.checkpoint import Checkpoint, Task, Writes
 from ...engine.graph import Graph, edge_to
-from ...engine.host import Process
+from ...engine.host import Crew, Process
 from ...engine.phases import Context
 from ...engine.records import GraphInterrupt
 from ...simulator.targets.reference.store import Store
@@ -73,6 +74,13 @@ def second_question_raises(real: Real[Any], answers: dict[str, Any], task_id: st
     return real(answers, task_id, asked_before)
 
 
+@mutant("no-spurious-error", "needless handler", phase("goes_to_handler"))
+def handler_takes_interrupts(real: Real[bool], node: Node, signal: Signal, *, in_handler: bool) -> bool:
+    """An interrupt is an exception too, and a node's handler catches it."""
+    caught = Failure("GraphInterrupt") if isinstance(signal, GraphInterrupt) else signal
+    return real(node, caught, in_handler=in_handler)
+
+
 @mutant("retry-attempts", "too many", phase("should_retry"))
 def first_try_is_not_counted(
     real: Real[bool], retries: tuple[Retry, ...], failure: Failure, attempts: int
@@ -128,6 +136,18 @@ class CancelIsIgnored(Front):
 
     def cancel(self) -> None:
         pass
+
+
+@mutant("cancel-reason-passed-on", "not told", each_call)
+def cancel_reason_is_dropped(context: Context) -> None:
+    """A cancelled call cancels its tasks in turn, and gives them no reason."""
+    real = context.host
+
+    def cancel(crew: Crew, *, told: bool = False) -> None:
+        real.cancel(crew)
+
+    host: Any = SimpleNamespace(spawn=real.spawn, cancel=cancel, log=real.log)
+    context.host = host
 
 
 @mutant("stop-is-honoured", "drain", front)

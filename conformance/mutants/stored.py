@@ -10,6 +10,7 @@ from ...engine.host import Process, Stored
 from ...engine.records import Pending
 from ...simulator.targets.reference.store import Store
 from ...spec.effects import Failure
+from ...spec.program import START
 from ...spec.trace import SAVER_FAILED, Request, Snapshot
 from .catalogue import mutant
 from .seams import Front, Real, front, phase, saver
@@ -48,6 +49,15 @@ class StateFailsOnSendTasks(Front):
     def state(self) -> Snapshot:
         state = self.engine.state()
         return state if len(set(state.next)) == len(state.next) else Snapshot(error="KeyError")
+
+
+@mutant("no-spurious-error", "KeyError in history", front)
+class HistoryFailsOnStart(Front):
+    """Listing the checkpoints looks each task up among the graph's nodes, and START is not one of them."""
+
+    def history(self, within: tuple[str, ...] = ()) -> tuple[Snapshot, ...]:
+        history = self.engine.history(within)
+        return (Snapshot(error="KeyError"),) if any(START in each.next for each in history) else history
 
 
 @mutant(_STATE, "question missing", phase("pending_questions"))
@@ -114,6 +124,15 @@ class HistorySharesLists(Store):
         return [
             Stored(_with_lists_of(each.checkpoint, history[0].checkpoint), each.pending) for each in history
         ]
+
+
+@mutant("stored-matches-live", "history", front)
+class SubgraphHistoryHasNoValues(Front):
+    """A subgraph's checkpoints are read without its own channels, so they seem to hold nothing."""
+
+    def history(self, within: tuple[str, ...] = ()) -> tuple[Snapshot, ...]:
+        history = self.engine.history(within)
+        return tuple(replace(each, values={}) for each in history) if within else history
 
 
 @mutant("checkpoint-immutable", "changed", saver)

@@ -47,7 +47,7 @@ _PLAIN_KEYS = ["log", "x", "y", "z"]
 _ODD_KEYS = ["журнал", "some key", "X", "k.1"]
 _OTHER_KINDS: tuple[KeyKind, ...] = ("fold", "delta", "ephemeral", "any", "topic", "accumulate", "untracked")
 _RAW_KINDS: tuple[KeyKind, ...] = ("after_finish", "barrier")
-_NEEDS_SAVER = frozenset({"ask", "interrupt-before", "interrupt-after"})
+_NEEDS_SAVER = frozenset({"ask", "interrupt-before", "interrupt-after", "inner-thread-memory"})
 _MAX_DEPTH = 2
 
 
@@ -92,9 +92,10 @@ def _state_graph(choices: Choices, on: frozenset[str], keys: tuple[Key, ...], de
     for place, name in enumerate(names):
         exits, later = wiring.exits[name], names[place + 1 :]
         actions = generate_actions(choices, on, call_depth=2 - depth)
-        if name in nesting and (not depth or choices.chance(0.25)):
+        if name in nesting and (not depth or "inner-thread-memory" in on or choices.chance(0.25)):
             insert(choices, actions, child := _subgraph(choices, on, keys, later, exits, depth))
-            if "subgraph-twice" in on and child.memory != "thread" and not child.shared and not depth:
+            may_repeat = not child.shared and (child.memory != "thread" or "inner-thread-memory" in on)
+            if "subgraph-twice" in on and may_repeat and not depth:
                 actions.append(Again())
         draft = _draft(choices, on, keys, taken, exits, actions)
         _add_failure_handling(choices, on, keys, later, draft, actions)
@@ -177,9 +178,12 @@ def _subgraph(
     choices: Choices, on: frozenset[str], keys: tuple[Key, ...], later: list[str], exits: Exits, depth: int
 ) -> Subgraph:
     memory = "task"
+    if exits.sent_to:
+        on -= {"thread-memory", "inner-thread-memory"}
+    may_remember = "inner-thread-memory" in on if depth else "thread-memory" in on
     if "no-memory" in on and choices.chance(0.5):
         memory, on = "none", on - _NEEDS_SAVER
-    elif "thread-memory" in on and not depth and not exits.sent_to and choices.chance(0.7):
+    elif may_remember and choices.chance(0.7):
         memory = "thread"
     # A shared list doubles each time it passes through the child, so cycles and nesting are kept from it.
     shared = "shared-subgraph" in on and not depth and on.isdisjoint(("loop", "tight-limit"))

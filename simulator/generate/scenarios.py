@@ -10,7 +10,7 @@ from .scripts import OPTIONAL_OPS, generate_script
 from .swarm import choose_features
 
 # Raise this whenever a seed comes to mean another scenario or schedule.
-GENERATOR_VERSION = 2
+GENERATOR_VERSION = 3
 
 _DURABILITIES: tuple[Durability, ...] = ("sync", "exit")
 _FAULTS: tuple[Fault, ...] = get_args(Fault)
@@ -33,7 +33,7 @@ _TWINS: list[Twin] = [twin for twin, weight in _TWIN_WEIGHTS.items() for _ in ra
 # What would keep a twin from applying. Any fault turns a twin into the recovery twin.
 _SPOILERS: dict[Twin, tuple[str, ...]] = {
     "durability": _FAULTS,
-    "threads": (*_FAULTS, "node-timeout", "sync-node", "events"),
+    "threads": (*_FAULTS, "node-timeout", "sync-node", "events", "cancel-reason", "preemption"),
     "nested": (
         *_FAULTS,
         *OPTIONAL_OPS,
@@ -69,6 +69,8 @@ def scenario_with(choices: Choices, on: frozenset[str], program: Program | None 
     slow = saved and not on.isdisjoint(("slow-saver", "reject", "lose_ack"))
     durabilities: list[Durability] = [mode for mode in _DURABILITIES if f"durability-{mode}" in on]
     streams = tuple[StreamMode, ...]([mode for mode, feature in _STREAMS if feature in on])
+    if "mode-tuple" in on:
+        on -= {"bare-mode"}
     longest = max(len(each.nodes) for each in programs_in(program))
     first, *rest = generate_script(choices, on, program, pauses=pauses)
     return Scenario(

@@ -1,6 +1,6 @@
 """What a generated caller does to its thread."""
 
-from ...spec.program import END, LASTING_KINDS, ONE_WRITE_KINDS, Program, subgraph_of
+from ...spec.program import END, INPUT, LASTING_KINDS, ONE_WRITE_KINDS, Program, subgraph_of
 from ...spec.scenario import Answer, Evict, Fork, Invoke, Op, ReadHistory, Resume, Update
 from ..choices import Choices
 
@@ -22,7 +22,8 @@ def generate_script(
     elif pauses or not on.isdisjoint(("no-recovery", "command-update", "command-goto")):
         kinds = [*kinds, *kinds, "answer", "answer", "answer", "resume"]
     if program.style != "graph":
-        kinds = [kind for kind in kinds if kind != "update-state"]
+        if program.style != "pregel" or "input-update" not in on:
+            kinds = [kind for kind in kinds if kind != "update-state"]
         on -= {"command-update", "command-goto"}
     for _ in range(choices.pick((1, 1, 2, 2, 3, 3, 5)) if kinds else 0):
         match choices.pick(kinds):
@@ -86,6 +87,8 @@ def _answer(choices: Choices, on: frozenset[str], program: Program) -> Answer:
 def _update(choices: Choices, on: frozenset[str], program: Program) -> Update:
     within, program = _level(choices, on, program)
     back = choices.below(3) if "time-travel" in on else 0
+    if program.style == "pregel" or ("input-update" in on and not within and choices.chance(0.6)):
+        return Update(INPUT, _keys(choices, program, 0.6) or (program.keys[0].name,), back)
     if "close-step" in on and choices.chance(0.4):
         return Update(END, (), back, within)
     as_node = choices.pick(program.nodes).name if choices.chance(0.75) else None

@@ -11,9 +11,13 @@ STYLES = ("odd-names", "conflicts", "tight-limit", "no-saver", "no-recovery")
 
 # A feature that is on brings in one of these, without which it would change nothing.
 _BUILDS_ON: dict[str, tuple[str, ...]] = {
+    "sourceless": ("within-subgraph",),
     "within-subgraph": ("update-state", "time-travel", "time-travel"),
     "events": ("stream-updates", "stream-values", "stream-custom"),
+    **dict.fromkeys(("bare-mode", "mode-tuple"), ("stream-updates", "stream-values", "stream-tasks")),
     "stream-custom": ("emit",),
+    "inner-thread-memory": ("thread-memory",),
+    "migration": ("new-input", "ask", "time-travel", "update-state"),
     "send": ("router", "goto"),
     "loop": ("router", "goto"),
     "retry": ("fail", "fail", "planned-failure"),
@@ -21,7 +25,13 @@ _BUILDS_ON: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("step-timeout", "node-timeout"), ("stall",)),
 }
 # What the generator uses along with a feature, so that an engine has to support both.
-_USES = {"to-parent": "goto", "reject": "slow-saver", "lose_ack": "slow-saver", "handler": "planned-failure"}
+_USES = {
+    "inner-thread-memory": "thread-memory",
+    "to-parent": "goto",
+    "reject": "slow-saver",
+    "lose_ack": "slow-saver",
+    "handler": "planned-failure",
+}
 
 # The variants of a feature, each with its chance once that feature is on.
 _VARIANTS: dict[str, dict[str, float]] = {
@@ -32,8 +42,12 @@ _VARIANTS: dict[str, dict[str, float]] = {
     "subgraph": {
         **dict.fromkeys(("thread-memory", "to-parent", "within-subgraph"), 0.3),
         **dict.fromkeys(("shared-subgraph", "no-memory", "subgraph-twice", "partial-config"), 0.12),
+        **dict.fromkeys(("inner-thread-memory", "sourceless"), 0.08),
     },
-    "update-state": {"close-step": 0.25, "bulk-update": 0.2, "seeded-thread": 0.15},
+    "update-state": {"close-step": 0.25, "bulk-update": 0.2, "seeded-thread": 0.15, "input-update": 0.2},
+    "overwrite": {"json-overwrite": 0.1, "not-required": 0.1},
+    "call": {"keyword-arguments": 0.08},
+    "cancel": {"cancel-reason": 0.15},
     "stream-custom": {"stream-subgraphs": 0.4},
     "send": {"send-state": 0.3},
     "cache": {"evict": 0.4},
@@ -43,7 +57,8 @@ _VARIANTS: dict[str, dict[str, float]] = {
 # those that make a run much longer and those that others bring in.
 _WEIGHTS = {
     **dict.fromkeys(("saver", "stall", *(name for variants in _VARIANTS.values() for name in variants)), 0),
-    **dict.fromkeys(("no-saver", "entrypoint", "null-checkpoint-id"), 0.08),
+    **dict.fromkeys(("no-saver", "entrypoint", "null-checkpoint-id", "migration", "preemption"), 0.08),
+    **dict.fromkeys(("bare-mode", "mode-tuple", "bound-config"), 0.05),
     **dict.fromkeys(("pregel", "events", "step-timeout", "node-timeout", "sleep"), 0.15),
     **dict.fromkeys(("emit", "cache", "loop", "slow-saver", "lose_ack"), 0.3),
     **dict.fromkeys(("no-recovery", "command-goto", "abort", "durability-sync", "update-state"), 0.4),
@@ -87,5 +102,5 @@ def usable(on: set[str], supported: frozenset[str]) -> frozenset[str]:
     if "saver" not in supported:
         on.add("no-saver")
     if "no-saver" in on:
-        on -= {"ask", "interrupt-before", "interrupt-after", "thread-memory"}
+        on -= {"ask", "interrupt-before", "interrupt-after", "thread-memory", "inner-thread-memory"}
     return frozenset(on)

@@ -35,7 +35,8 @@ def reset_options(case: Case) -> Iterator[Case]:
         variants += [
             evolve(scenario, streams=replaced(scenario.streams, at)) for at in range(len(scenario.streams))
         ]
-    variants += [evolve(scenario, spellings=(each,)) for each in scenario.spellings if scenario.spellings[1:]]
+    if len(spellings := scenario.spellings) > 1:
+        variants += [evolve(scenario, spellings=replaced(spellings, at)) for at in range(len(spellings))]
     # Where any stream will do, ending on the same one keeps one bug from looking like several.
     for mode in takewhile(
         lambda mode: (mode,) != scenario.streams, _PLAIN_STREAMS if scenario.streams else ()

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from ...spec.program import (
     END,
+    INPUT,
     Handler,
     Join,
     Node,
@@ -33,7 +34,7 @@ def with_program(case: Case, program: Program) -> Case:
             # A subgraph that has been hoisted is one node nearer the top.
             while (level := program_at(program, op.within)) is None:
                 op = evolve(op, within=op.within[1:])
-        nodes, keys = {END, *(node.name for node in level.nodes)}, level.kinds()
+        nodes, keys = {END, INPUT, *(node.name for node in level.nodes)}, level.kinds()
         if isinstance(op, Invoke | Update):
             op = evolve(op, keys=tuple(key for key in op.keys if key in keys))
         if isinstance(op, Update) and op.beside not in nodes:

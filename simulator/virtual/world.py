@@ -7,7 +7,7 @@ import functools
 import gc
 import sys
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Container, Coroutine
 from contextlib import ExitStack
 from typing import Any, Self, TypeVar
 
@@ -15,6 +15,7 @@ from . import patches
 from .clock import Clock
 from .futures import seeded_hashes
 from .hooks import Hooks
+from .preemption import preempt
 from .process import Process
 from .watchdog import Watchdog
 
@@ -85,6 +86,10 @@ class World:
     def settle(self) -> None:
         """Run until everything waits, without moving the clock. Raises `Livelock` if that never happens."""
         self._driven().fibers.settle()
+
+    def preempt(self, modules: Container[str], package: str) -> None:
+        """From now on, threads take turns whenever one of these modules calls a function of the package."""
+        preempt(modules, package, self._undo)
 
     def next_timer(self) -> float | None:
         """The earliest time at which some sleep or timeout ends."""

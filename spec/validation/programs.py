@@ -1,6 +1,6 @@
 """The rules for graphs, their nodes and their subgraphs."""
 
-from ..behaviour import ENTRYPOINT_INPUT, SEND_KEYS
+from ..behaviour import SEND_KEYS
 from ..paths import RESERVED_CHARACTERS
 from ..program import (
     LASTING_KINDS,
@@ -31,21 +31,23 @@ _RESERVED_NAMES = {"*", "checkpoint_id", "checkpoint_map", "checkpoint_ns", "con
 
 def validate_program(program: Program) -> None:
     require(count_nodes(program) <= MAX_NODES, "program", f"it has more than {MAX_NODES} nodes")
-    _validate_graph(program, None, "program", 0)
+    _validate_graph(program, None, "program", 0, under_send=False)
 
 
 def _validate_names(names: list[str], what: str, where: str) -> None:
     require(bool(names), where, f"it needs at least one {what}")
     require_distinct(names, what, where)
     for name in names:
-        reserved = not name or name.startswith("__") or name in _RESERVED_NAMES or name == ENTRYPOINT_INPUT
+        reserved = not name or name.startswith("__") or name in _RESERVED_NAMES
         require(not reserved, where, f"{name!r} is reserved and cannot name a {what}")
         require(
             set(name).isdisjoint(RESERVED_CHARACTERS), where, f"the {what} name {name!r} contains ':' or '|'"
         )
 
 
-def _validate_graph(program: Program, parent: Program | None, where: str, depth: int) -> None:
+def _validate_graph(
+    program: Program, parent: Program | None, where: str, depth: int, *, under_send: bool
+) -> None:
     require(depth <= MAX_NESTING, "program", f"subgraphs nest more than {MAX_NESTING} deep")
     _validate_names([key.name for key in program.keys], "key", where)
     _validate_names([node.name for node in program.nodes], "node", where)
@@ -72,8 +74,9 @@ def _validate_graph(program: Program, parent: Program | None, where: str, depth:
             require_known((*route.to, *route.sends), names, "node", place)
         _validate_node(node, program, parent, node.name in sent_to, place)
         if child := subgraph_of(node):
-            _validate_child(child, program, node.name in sent_to, depth, place)
-            _validate_graph(child.program, program, f"{place}, subgraph", depth + 1)
+            fans_out = under_send or node.name in sent_to
+            _validate_child(child, program, fans_out, place)
+            _validate_graph(child.program, program, f"{place}, subgraph", depth + 1, under_send=fans_out)
 
 
 def _validate_style(program: Program, where: str) -> None:
@@ -149,11 +152,7 @@ def _validate_node(node: Node, program: Program, parent: Program | None, sent_to
         child = subgraph_of(node)
         follows = child is not None and node.does[node.does.index(child) :].count(Again()) == repeats
         require(follows, where, "again must follow a subgraph, in the node's own actions")
-        require(
-            child is not None and child.memory != "thread" and not child.shared,
-            where,
-            "a subgraph that is shared or has thread memory cannot run again",
-        )
+        require(child is not None and not child.shared, where, "a subgraph that is shared cannot run again")
     if node.sync:
         simple = not node.timeout and not any(isinstance(action, Subgraph | Call) for action in node.does)
         require(simple, where, "a sync node cannot have a timeout, a subgraph or calls")
@@ -190,16 +189,16 @@ def _validate_actions(
                 _validate_actions(function.does, function.retries, function.cached, where, depth + 1)
 
 
-def _validate_child(child: Subgraph, parent: Program, sent_to: bool, depth: int, where: str) -> None:
+def _validate_child(child: Subgraph, parent: Program, fans_out: bool, where: str) -> None:
     program = child.program
     require(program.style == "graph", where, "a subgraph must have the style 'graph'")
     if child.memory == "none":
         require(not needs_saver(program), where, "a subgraph without memory cannot interrupt")
     if child.memory == "thread":
         require(
-            depth == 0 and not sent_to,
+            not fans_out,
             where,
-            "thread memory needs a top-level node that no Send targets, or its runs would share one thread",
+            "thread memory rules out Sends to its node or one above, whose tasks would share one thread",
         )
     if child.shared:
         kinds = parent.kinds()

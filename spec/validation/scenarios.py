@@ -2,6 +2,7 @@
 
 from ..program import (
     END,
+    INPUT,
     LASTING_KINDS,
     ONE_WRITE_KINDS,
     Program,
@@ -36,6 +37,11 @@ def validate_scenario(scenario: Scenario) -> None:
     )
     require_distinct(scenario.streams, "stream mode", where)
     require_distinct(scenario.spellings, "spelling", where)
+    require(
+        not {"bare-mode", "mode-tuple"}.issubset(scenario.spellings),
+        where,
+        "the spellings 'bare-mode' and 'mode-tuple' rule each other out",
+    )
     require(scenario.faults.budget >= 0, "faults", "budget cannot be negative")
     require(scenario.faults.one_in > 0, "faults", "one_in must be positive")
     require(len(script) <= MAX_OPS, "script", f"it has more than {MAX_OPS} ops")
@@ -83,12 +89,19 @@ def _validate_op(op: Op, program: Program, where: str) -> None:
         require_known(op.update, writable, "key", where)
         require(program.style == "graph" or not op.update, where, "it needs the style 'graph'")
     if isinstance(op, Update):
-        require(program.style == "graph", where, "it needs the style 'graph'")
-        require_known([op.as_node] if op.as_node is not None else [], [*names, END], "node", where)
+        if op.as_node == INPUT:
+            require(program.style != "entrypoint", where, "it needs the style 'graph' or 'pregel'")
+            require(bool(op.keys), where, "an update as the input needs keys")
+            require(not op.within, where, "a subgraph takes its input from its node, and not from an update")
+        else:
+            require(program.style == "graph", where, "it needs the style 'graph'")
+            require_known([op.as_node] if op.as_node is not None else [], [*names, END], "node", where)
         require(op.as_node != END or not op.keys, where, "an update as END takes no keys")
         if op.beside is not None:
             require_known([op.beside], names, "node", where)
-            require(op.as_node not in (None, END, op.beside), where, "beside needs another node as as_node")
+            require(
+                op.as_node not in (None, END, INPUT, op.beside), where, "beside needs another node as as_node"
+            )
             merges = ONE_WRITE_KINDS.isdisjoint(program.kinds()[key] for key in op.keys)
             require(merges, where, "two nodes cannot both write a key that takes one write")
     if isinstance(op, Update | Fork):

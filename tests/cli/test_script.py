@@ -13,6 +13,7 @@ import pytest
 
 from pregelsim.cli.script import CannotExport, confirm, export_script
 from pregelsim.conformance import replay
+from pregelsim.simulator.targets.langgraph.build import build_graph
 from pregelsim.spec.clauses import CLAUSES
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -242,12 +243,89 @@ def test_a_script_fails_with_a_planted_bug_and_passes_without(name, engine, exit
     assert (exit_status(script, changes), exit_status(script)) == (1, 0)
 
 
+UPDATE = "langgraph.channels.BinaryOperatorAggregate.update"
+OVERWRITES = case("append", "a", {"name": "a", "writes": [{"key": "x", "form": "overwrite"}]})
+ASKS_INSIDE = {**CHILD, "nodes": [node("a", "ask")], "entry": ["a"]}
+FORK_INSIDE = [{"op": "invoke"}, {"op": "fork", "within": ["s"]}]
+STREAMS = case("last", "a", *CHAIN, streams=["updates"])
+
+
+def deaf_to(form):
+    return {
+        "langgraph.pregel.Pregel._defaults": "lambda *given, stream_mode, **more: "
+        f"old(*given, **more, stream_mode='custom' if type(stream_mode) is {form} else stream_mode)"
+    }
+
+
+# A bug that only its spelling brings out, the clause that it breaks, and a case that shows it.
+MISHEARD = {
+    "bare-mode": (deaf_to("str"), "stream-updates", STREAMS),
+    "mode-tuple": (deaf_to("tuple"), "stream-updates", STREAMS),
+    "bound-config": (
+        {"langgraph.pregel.Pregel.with_config": "lambda self, new: old(self, {**new, 'recursion_limit': 1})"},
+        "recursion-limit",
+        case("last", "a", *CHAIN),
+    ),
+    "not-required": (
+        {"langgraph.channels.binop._strip_extras": "lambda hint: hint"},
+        "writes-visible-next-step",
+        OVERWRITES,
+    ),
+    "json-overwrite": (
+        {UPDATE: "lambda self, new: old(self, [each for each in new if type(each) is not dict])"},
+        "writes-visible-next-step",
+        OVERWRITES,
+    ),
+    "keyword-arguments": (
+        {"langgraph.func._TaskFunction.__call__": "lambda self, *given, **_: old(self, *given)"},
+        "no-spurious-error",
+        case("last", "a", node("a", CALL)),
+    ),
+    "sourceless": (
+        {
+            "langgraph.pregel._utils.get_function_nonlocals": "lambda f: "
+            "[] if getattr(f, '__code__', old.__code__).co_filename == '<stdin>' else old(f)"
+        },
+        "stored-matches-live",
+        case("last", "s", node("s", {"do": "subgraph", "program": ASKS_INSIDE}), script=FORK_INSIDE),
+    ),
+    "migration": (
+        {
+            "langgraph.pregel._checkpoint._delta_channels_to_replay": "lambda specs, saved: "
+            "[key for key in old(specs, saved) if 'Delta' in type(specs[key]).__name__]"
+        },
+        "agrees-with-reference",
+        case("delta", "a", BOTH[0], calls=["invoke"]),
+    ),
+}
+
+
+@pytest.mark.parametrize("engine", ["langgraph", "langgraph-sync"])
+@pytest.mark.parametrize("spelling", MISHEARD)
+def test_a_spelling_brings_out_a_bug_that_the_plain_form_hides(spelling, engine, exit_status, tmp_path):
+    changes, clause, data = MISHEARD[spelling]
+    read_defect(NAMES[0])  # Private functions are those of that release.
+    plain = {**data, "engine": engine, "clause": clause, "symptom": ""}
+    spelt = {**plain, "scenario": {**data["scenario"], "spellings": [spelling]}}
+    assert not replay_data(spelt, tmp_path).violations
+    with ExitStack() as stack:
+        exec(CHANGE, {"changes": changes, "enter": stack.enter_context})
+        # Some of these bugs are in how a graph is built.
+        build_graph.cache_clear()
+        stack.callback(build_graph.cache_clear)
+        assert not replay_data(plain, tmp_path).violations
+        replayed = replay_data(spelt, tmp_path)
+        assert replayed.main_violation().clause == clause
+        script = export_script(replayed)
+    assert (exit_status(script, changes), exit_status(script)) == (1, 0)
+
+
 def test_a_script_shows_the_engines_error_that_a_handler_took_and_not_what_followed(exit_status, tmp_path):
     read_defect("parent-command-breaks-async-router")
     child = {"keys": [{"name": "x"}], "nodes": [node("b", to_parent=True)], "entry": ["b"]}
     parent = node("c", {"do": "subgraph", "program": child}, edges=["a"], router={}, handler={})
     data = {**case("last", "c", node("a"), parent), "engine": "langgraph"}
-    script = export_script(replay_data({**data, "clause": "one-run-per-trigger", "symptom": ""}, tmp_path))
+    script = export_script(replay_data({**data, "clause": "no-spurious-error", "symptom": ""}, tmp_path))
     no_type_error = {
         "langgraph._internal._runnable.RunnableCallable.invoke": "lambda self, given, *rest, **more: "
         "old(self, given, *rest, **more) if self.func else given"

@@ -11,8 +11,8 @@ ENGINE = "mutant:writes-leak-to-siblings"
 SUITE = f"""
 from pregelsim.conformance import seed_tests
 
-test_broken = seed_tests({ENGINE!r}, runs=60, block=15)
-test_excused = seed_tests({ENGINE!r}, runs=60, block=30, baseline="baseline.json")
+test_broken = seed_tests({ENGINE!r}, runs=120, block=30)
+test_excused = seed_tests({ENGINE!r}, runs=120, block=60, baseline="baseline.json")
 test_sound = seed_tests("reference", runs=20, block=15)
 """
 # execnet's own socket server, on a port that the system picks.
@@ -38,7 +38,7 @@ def socket_worker(project, folder):
 
 
 def test_blocks_on_two_socket_workers_come_back_as_one_finding_for_each_cause(tmp_path, tmp_path_factory):
-    alone = fuzz(ENGINE, seed=0, runs=60, jobs=1, baseline=tmp_path / "baseline.json", accept=True)
+    alone = fuzz(ENGINE, seed=0, runs=120, jobs=1, baseline=tmp_path / "baseline.json", accept=True)
     (tmp_path / "test_engine.py").write_text(SUITE)
     remote = tmp_path_factory.mktemp("remote")
     with ExitStack() as stack:

@@ -1,7 +1,8 @@
-"""b was triggered for step 2, and did not run.
+"""b:handler ran, though nothing in its node had failed.
 
-The rule (one-run-per-trigger, MUST): A node runs once in the step after one or more edges,
-routes or watched keys trigger it, and not otherwise.
+The rule (no-spurious-error, MUST): A call raises only for a cause: a task's unhandled failure,
+a failed save, a timeout, conflicting writes, the recursion limit or an ambiguous answer. A
+handler runs only for a failure of its node.
 Seen with pregelsim 0.1.0, langgraph 1.3.6, langgraph-checkpoint 4.4.2.
 
 Exit status: 1 while the bug is there, 0 once it is fixed, 2 if this program itself fails.

@@ -51,15 +51,15 @@ class _BridgedSession(LangGraphSession):
         self,
         store: Store,
         thread_id: str,
-        graph: Any,
+        graphs: list[Any],
         scenario: Scenario,
         stage: Stage,
         world: World,
         *,
         threads: bool,
     ) -> None:
-        super().__init__(graph, scenario, stage, world, threads=threads)
-        self.saver = self.bridge = graph.checkpointer = _Bridge(self.gates, slow=scenario.saver == "slow")
+        super().__init__(graphs, scenario, stage, world, threads=threads)
+        self.saver = self.bridge = _Bridge(self.gates, slow=scenario.saver == "slow")
         self.bridge.connect(store, thread_id, threads=threads)
 
     def settle(self) -> None:

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from importlib import import_module
 from operator import attrgetter, itemgetter
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from attrs import evolve
 from langgraph.types import CachePolicy, RetryPolicy
 
-from ....spec.behaviour import ENTRYPOINT_INPUT, STRAY_KEY, run_router, run_work
+from ....spec.behaviour import STRAY_KEY, run_router, run_work
 from ....spec.paths import HANDLER
 from ....spec.program import (
+    INPUT,
     START,
     Action,
     Call,
@@ -23,6 +24,7 @@ from ....spec.program import (
     own_retries,
     subgraph_of,
 )
+from ....spec.scenario import Spelling
 from ....spec.schedule import NODE_TIMEOUT, RETRY_INTERVAL, STEP_TIMEOUT
 from ....spec.trace import RETRYABLE_ERRORS
 from ....spec.values import Kinds, Values, append, append_all, canonical, fold, visible
@@ -38,22 +40,32 @@ StateGraph: Any = import_module("langgraph.graph").StateGraph
 
 # Small, so that short runs reach both the snapshots and the replay between them.
 SNAPSHOT_FREQUENCY = 3
+_REDUCERS = {"append": append, "fold": fold}
 _CHECKPOINTERS = {"task": None, "thread": True, "none": False}
 
 
 @lru_cache(maxsize=4)
-def build_graph(program: Program, *, threads: bool) -> Any:
+def build_graph(program: Program, spellings: tuple[Spelling, ...], *, threads: bool) -> Any:
     """It holds nothing of any run, so a program's twins share it. It is given its saver later."""
-    return _Builder(program, None, "", threads).build(None)
+    return _Builder(program, None, "", spellings, threads).build(None)
 
 
 class _Builder:
-    def __init__(self, program: Program, parent_kinds: Kinds | None, name: str, threads: bool) -> None:
+    def __init__(
+        self,
+        program: Program,
+        parent_kinds: Kinds | None,
+        name: str,
+        spellings: tuple[Spelling, ...],
+        threads: bool,
+    ) -> None:
         self.program = program
         self.kinds = program.kinds()
         self.parent_kinds = parent_kinds
         self.name = name
+        self.spellings = spellings
         self.threads = threads
+        self.as_json = "json-overwrite" in spellings
         self.children: dict[str, Any] = {}
 
     def build(self, checkpointer: bool | None) -> Any:
@@ -74,6 +86,7 @@ class _Builder:
     def _state_graph(self, checkpointer: bool | None) -> Any:
         program = self.program
         make_schema: Any = TypedDict
+        finish = partial(to_node_output, as_json=self.as_json)
         builder = StateGraph(make_schema("State", {key.name: self._annotation(key) for key in program.keys}))
         for node in program.nodes:
             options: dict[str, Any] = {
@@ -84,10 +97,12 @@ class _Builder:
                 options["timeout"] = NODE_TIMEOUT
             if node.handler:
                 begin = partial(run_work, node.handler, self.kinds)
-                options["error_handler"] = _callable(
-                    Body(node.name, begin, to_node_output, self.threads, HANDLER)
-                )
-            builder.add_node(node.name, _callable(self._node_body(node, to_node_output)), **options)
+                options["error_handler"] = _callable(Body(node.name, begin, finish, self.threads, HANDLER))
+            body = self._node_body(node, finish)
+            if "sourceless" in self.spellings and self.children.pop(node.name, None):
+                builder.add_node(node.name, _sourceless(body), **options)
+            else:
+                builder.add_node(node.name, _callable(body), **options)
             for target in node.edges:
                 builder.add_edge(node.name, target)
             if node.router:
@@ -107,7 +122,7 @@ class _Builder:
         nodes: dict[str, Any] = {}
         for node in self.program.nodes:
             written = [write.key for write in node.writes] + [STRAY_KEY] * node.stray_write
-            body = self._node_body(node, lambda result: to_update(result.writes))
+            body = self._node_body(node, partial(to_update, as_json=self.as_json))
             builder = pregel.NodeBuilder().subscribe_to(*node.watches, read=False).read_from(*keys)
             builder.do(_callable(body)).write_to(**{key: itemgetter(key) for key in written})
             policies = self._policies(node, node.name)
@@ -129,10 +144,10 @@ class _Builder:
         body = self._node_body(node, lambda result: result.writes[key])
 
         def blocking(given: Values, *, previous: Any = None) -> Any:
-            return body.run({key: previous, ENTRYPOINT_INPUT: given})
+            return body.run({key: previous, INPUT: given})
 
         async def awaiting(given: Values, *, previous: Any = None) -> Any:
-            return await body.arun({key: previous, ENTRYPOINT_INPUT: given})
+            return await body.arun({key: previous, INPUT: given})
 
         main = blocking if body.blocking else awaiting
         main.__name__ = node.name
@@ -143,7 +158,7 @@ class _Builder:
         name = f"{self.name}|{node.name}"
         body = Body(node.name, partial(run_work, node, kinds), finish, self.threads or node.sync)
         if subgraph := subgraph_of(node):
-            child = _Builder(subgraph.program, self.kinds, name, self.threads)
+            child = _Builder(subgraph.program, self.kinds, name, self.spellings, self.threads)
             body.child = child.build(_CHECKPOINTERS[subgraph.memory])
             if subgraph.memory != "none":
                 self.children[node.name] = body.child
@@ -158,10 +173,13 @@ class _Builder:
             body = Body(function.name, partial(run_work, function, {}), attrgetter("token"), self.threads)
             self._add_functions(body, function.does, inner)
             spelt_out = evolve(function, retries=own_retries(function, self.program))
-            caller.functions[function] = func.task(**self._policies(spelt_out, inner))(_named(body))
+            task = func.task(**self._policies(spelt_out, inner))(_named(body))
+            by_keyword = "keyword-arguments" in self.spellings
+            caller.functions[function] = partial(_call_by_keyword, task) if by_keyword else task
 
     def _policies(self, work: Node | Function, name: str) -> dict[str, Any]:
-        def cache_key(given: Values, *_: object) -> bytes:
+        def cache_key(*arguments: Any, **keywords: Any) -> bytes:
+            given, *_ = *arguments, *keywords.values()
             return canonical((name, visible(given, given)))
 
         return {
@@ -174,17 +192,12 @@ class _Builder:
         return ["*" if names == ("*",) else list(names) for names in both]
 
     def _annotation(self, key: Key) -> Any:
-        match key.kind:
-            case "last":
-                return Any
-            case "append":
-                return Annotated[list[Any], append]
-            case "fold":
-                return Annotated[Any, fold]
-            case "delta":
-                return Annotated[list[Any], self._channel(key)]
-            case _:
-                return Annotated[Any, self._channel(key)]
+        held: Any = list[Any] if key.kind in ("append", "delta") else Any
+        if "not-required" in self.spellings:
+            held = NotRequired[held]
+        if key.kind == "last":
+            return held
+        return Annotated[held, _REDUCERS.get(key.kind) or self._channel(key)]
 
     def _channel(self, key: Key) -> Any:
         make: dict[str, Callable[[], Any]] = {
@@ -208,12 +221,31 @@ def _callable(body: Body) -> Callable[..., Any]:
     return partial(Body.run if body.blocking else Body.arun, body)
 
 
-def _named(body: Body) -> Callable[..., Any]:
-    def blocking(arg: Values, task: str) -> Any:
-        return body.run(arg, task)
+def _sourceless(body: Body) -> Callable[..., Any]:
+    """A node that names its subgraph, as if it had been typed at a prompt."""
+    child = body.child
 
-    async def awaiting(arg: Values, task: str) -> Any:
-        return await body.arun(arg, task)
+    def blocking(given: Any) -> Any:
+        return child and body.run(given)
+
+    async def awaiting(given: Any) -> Any:
+        return child and await body.arun(given)
+
+    function = blocking if body.blocking else awaiting
+    function.__code__ = function.__code__.replace(co_filename="<stdin>")
+    return function
+
+
+def _call_by_keyword(task: Callable[..., Any], arg: Values, path: str) -> Any:
+    return task(retry_policy=arg, timeout=path)
+
+
+def _named(body: Body) -> Callable[..., Any]:
+    def blocking(*arguments: Any, **keywords: Any) -> Any:
+        return body.run(*arguments, *keywords.values())
+
+    async def awaiting(*arguments: Any, **keywords: Any) -> Any:
+        return await body.arun(*arguments, *keywords.values())
 
     function = blocking if body.blocking else awaiting
     function.__name__ = body.name

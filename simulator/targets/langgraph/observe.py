@@ -1,7 +1,7 @@
 """Reads LangGraph's results, stream chunks and snapshots into trace events."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from ....spec.paths import HANDLER
 from ....spec.program import kinds_at
@@ -35,8 +35,11 @@ class Observer:
         questions = self._questions(self.streamed_interrupts) if "updates" in self.streams else None
         return Returned("returned", None, questions)
 
-    def take_chunk(self, chunk: tuple[Any, ...]) -> None:
-        namespace, mode, data = chunk if len(chunk) == 3 else ((), *chunk)
+    def take_chunk(self, chunk: Any) -> None:
+        # No data is a tuple. Before it come the namespace, if asked for, and the mode, unless it is alone.
+        *labels, data = cast(tuple[Any, ...], chunk) if isinstance(chunk, tuple) else (chunk,)
+        namespace = labels.pop(0) if "subgraphs" in self.streams else ()
+        mode = labels[0] if labels else next(mode for mode in self.streams if mode != "subgraphs")
         log = self.gates.stage.log
         if mode == "custom":
             log(Chunk("custom", data))

@@ -10,15 +10,15 @@ Run = Callable[[Coroutine[Any, Any, Any]], Any]
 class Reader:
     """With `run` it uses the async interface."""
 
-    def __init__(self, graph: Any, thread: dict[str, Any], run: Run | None) -> None:
-        self.graph = graph
+    def __init__(self, deployed: Callable[[], Any], thread: dict[str, Any], run: Run | None) -> None:
+        self.deployed = deployed
         self.config = {"configurable": thread}
         self.run = run
         # How the last listing named each checkpoint and, under None, its subgraph. An id is not enough.
         self.listed: dict[object, dict[str, Any]] = {}
 
     def latest(self) -> list[Any]:
-        graph, config = self.graph, self.config
+        graph, config = self.deployed(), self.config
         return [self.run(graph.aget_state(config)) if self.run else graph.get_state(config)]
 
     def history(self, within: tuple[str, ...]) -> list[Any]:
@@ -30,10 +30,12 @@ class Reader:
         return history
 
     def _list(self, config: Any) -> list[Any]:
-        async def listing() -> list[Any]:
-            return [each async for each in self.graph.aget_state_history(config)]
+        graph = self.deployed()
 
-        return self.run(listing()) if self.run else list(self.graph.get_state_history(config))
+        async def listing() -> list[Any]:
+            return [each async for each in graph.aget_state_history(config)]
+
+        return self.run(listing()) if self.run else list(graph.get_state_history(config))
 
     def _run_under(self, parent: Any, name: str) -> list[Any]:
         """A subgraph with its own thread lists the checkpoints of its other runs too."""

@@ -22,20 +22,23 @@ NodeCancelledError = _optional("langgraph.errors", "NodeCancelledError")
 NodeTimeoutError = _optional("langgraph.errors", "NodeTimeoutError")
 
 # A thread cannot be cancelled or timed out, and `invoke` cannot be either.
-_ASYNC_ONLY = {"abort", "cancel", "node-timeout", "sync-node", "events"}
+_ASYNC_ONLY = {"abort", "cancel", "node-timeout", "sync-node", "events", "cancel-reason"}
+_THREADS_ONLY = {"preemption"}
 
 
 def supported_features(*, threads: bool) -> frozenset[str]:
     node_options = inspect.signature(StateGraph.add_node).parameters  # pyright: ignore[reportUnknownMemberType, reportUnknownArgumentType]
     present = {
         "overwrite": Overwrite,
+        "json-overwrite": Overwrite,
         "delta": DeltaChannel,
+        "migration": DeltaChannel,
         "drain": RunControl,
         "node-timeout": NodeTimeoutError,
         "handler": "error_handler" in node_options,
     }
     missing = {feature for feature, found in present.items() if not found}
-    return frozenset(FEATURES) - missing - (_ASYNC_ONLY if threads else set())
+    return frozenset(FEATURES) - missing - (_ASYNC_ONLY if threads else _THREADS_ONLY)
 
 
 def installed_versions() -> dict[str, str]:

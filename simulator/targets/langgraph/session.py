@@ -14,16 +14,20 @@ from ....spec.trace import ABORTED, KNOWN_ERRORS, Request, Returned, Snapshot
 from ...stage import Stage
 from ...virtual import Blocked, Livelock, World
 from . import release
+from .config import split_config
 from .gates import GATES, SCOPE, Gates
 from .observe import Observer
 from .reading import Reader
 from .saver import GatedSaver
-from .translate import describe_error, error_kind
+from .translate import CANCEL_REASON, describe_error, error_kind
 
 
 class LangGraphSession:
-    def __init__(self, graph: Any, scenario: Scenario, stage: Stage, world: World, *, threads: bool) -> None:
-        self.graph = graph
+    def __init__(
+        self, graphs: list[Any], scenario: Scenario, stage: Stage, world: World, *, threads: bool
+    ) -> None:
+        """The first graph serves the first op, and the last all the others."""
+        self.graphs = graphs
         self.scenario = scenario
         self.stage = stage
         self.world = world
@@ -31,15 +35,12 @@ class LangGraphSession:
         self.gates = Gates(world, stage, partial_config="partial-config" in scenario.spellings)
         self.observer = Observer(scenario, self.gates)
         self.saver = GatedSaver(self.gates, slow=scenario.saver == "slow")
-        graph.checkpointer = None if scenario.saver == "none" else self.saver
-        graph.cache = InMemoryCache[Any]()
+        self.cache = InMemoryCache[Any]()
         self.running: Any = None
         self.cancelled = False
         self.control: Any = None
-        self.thread: dict[str, Any] = {"thread_id": "thread"}
-        if "null-checkpoint-id" in scenario.spellings:
-            self.thread["checkpoint_id"] = None
-        self.reader = Reader(graph, self.thread, None if threads else self._run)
+        self.bound, self.given = split_config(scenario, "thread")
+        self.reader = Reader(self._deployed, self.given["configurable"], None if threads else self._run)
 
     def call(self, request: Request) -> None:
         self.cancelled = self.gates.aborted = False
@@ -69,7 +70,7 @@ class LangGraphSession:
 
     def cancel(self) -> None:
         self.cancelled = True
-        self.running.cancel()
+        self.running.cancel(CANCEL_REASON if "cancel-reason" in self.scenario.spellings else None)
 
     def drain(self) -> None:
         self.control.request_drain()
@@ -86,10 +87,18 @@ class LangGraphSession:
         return self._read(lambda: self.reader.history(within), within)
 
     def evict(self) -> None:
-        self.graph.cache.clear()
+        self.cache.clear()
+
+    def _deployed(self) -> Any:
+        graph = self.graphs[-1 if self.stage.op else 0]
+        graph.checkpointer = None if self.scenario.saver == "none" else self.saver
+        graph.cache = self.cache
+        for config in self.bound:
+            graph = graph.with_config(config)
+        return graph
 
     def _serve(self, request: Request) -> None:
-        graph, config = self.graph, self._config(request)
+        graph, config = self._deployed(), self._config(request)
         try:
             if request.kind == "update":
                 graph.bulk_update_state(config, _updates(request))
@@ -107,13 +116,13 @@ class LangGraphSession:
         self.stage.end_call(returned)
 
     async def _aserve(self, request: Request) -> None:
-        graph, config = self.graph, self._config(request)
+        graph, config = self._deployed(), self._config(request)
         try:
             if request.kind == "update":
                 await graph.abulk_update_state(config, _updates(request))
                 returned = Returned("returned")
             elif self.scenario.streams:
-                async for chunk in self._astream(self._input(request), config):
+                async for chunk in self._astream(graph, self._input(request), config):
                     self.observer.take_chunk(chunk)
                 returned = self.observer.streamed()
             else:
@@ -124,12 +133,12 @@ class LangGraphSession:
             returned = self._failed(error)
         self.stage.end_call(returned)
 
-    def _astream(self, given: Any, config: dict[str, Any]) -> AsyncIterator[Any]:
+    def _astream(self, graph: Any, given: Any, config: dict[str, Any]) -> AsyncIterator[Any]:
         if "events" not in self.scenario.spellings:
-            return self.graph.astream(given, config, **self._options())
+            return graph.astream(given, config, **self._options())
         return (
             event["data"]["chunk"]
-            async for event in self.graph.astream_events(given, config, version="v2", **self._options())
+            async for event in graph.astream_events(given, config, version="v2", **self._options())
             if event["event"] == "on_chain_stream" and not event["parent_ids"]
         )
 
@@ -151,15 +160,13 @@ class LangGraphSession:
 
     def _config(self, request: Request) -> dict[str, Any]:
         scope = path_through(request.within) if request.kind == "update" else ""
-        settings = self.thread | {GATES: self.gates, SCOPE: scope}
+        settings = self.given["configurable"] | {GATES: self.gates, SCOPE: scope}
         named = None if request.checkpoint is None else self.gates.checkpoints.ids[request.checkpoint]
         if request.within:
             settings |= self.reader.listed[named]
         elif named:
             settings |= {"checkpoint_ns": "", "checkpoint_id": named}
-        config = {"configurable": settings, "recursion_limit": self.scenario.recursion_limit}
-        limit = self.scenario.max_concurrency
-        return {**config, "max_concurrency": limit} if limit else config
+        return self.given | {"configurable": settings}
 
     def _input(self, request: Request) -> Any:
         if request.kind == "invoke":
@@ -178,7 +185,7 @@ class LangGraphSession:
         if self.control:
             options["control"] = self.control
         if scenario.streams:
-            options["stream_mode"] = [mode for mode in scenario.streams if mode != "subgraphs"]
+            options["stream_mode"] = scenario.stream_mode
             options["subgraphs"] = "subgraphs" in scenario.streams
         return options
 

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from langsmith import tracing_context  # pyright: ignore[reportUnknownVariableType]
 
 from ....spec.profile import Profile
+from ....spec.program import with_delta_swapped
 from ....spec.scenario import Scenario
 from ...stage import Stage
 from ...target import Session, Target
@@ -19,6 +20,9 @@ from .session import LangGraphSession
 # Generated programs provoke warnings on purpose. With a handler, they no longer fall through to stderr.
 for _logger in ("langgraph", "concurrent.futures"):
     logging.getLogger(_logger).addHandler(logging.NullHandler())
+
+# The modules whose state the threads of a step share.
+PREEMPTED_IN = ("langgraph.pregel._runner", "langgraph.pregel._loop", "langgraph.pregel._executor")
 
 
 class LangGraphTarget:
@@ -51,9 +55,14 @@ class LangGraphTarget:
     ) -> Generator[Session]:
         # A user's environment may turn tracing on, and thousands of runs must not be uploaded.
         with warnings.catch_warnings(action="ignore"), tracing_context(enabled=False):
-            graph = build_graph(scenario.program, threads=self.threads)
+            programs = [scenario.program]
+            if "migration" in scenario.spellings:
+                programs.append(with_delta_swapped(scenario.program))
+            graphs = [build_graph(each, scenario.spellings, threads=self.threads) for each in programs]
             with World() as world:
-                session = start(graph, scenario, stage, world, threads=self.threads)
+                if "preemption" in scenario.spellings:
+                    world.preempt(PREEMPTED_IN, "langgraph.")
+                session = start(graphs, scenario, stage, world, threads=self.threads)
                 try:
                     yield session
                 finally:

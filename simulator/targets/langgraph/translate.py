@@ -4,6 +4,7 @@ import asyncio
 import concurrent.futures
 import re
 import traceback
+from dataclasses import asdict
 from typing import Any, cast
 
 from langgraph import errors, types
@@ -21,6 +22,8 @@ from ....spec.trace import (
 )
 from ....spec.values import Overwrite, Values
 from . import release
+
+CANCEL_REASON = "the caller's reason"
 
 _ERROR_KINDS: list[tuple[Any, str]] = [
     (release.NodeTimeoutError, NODE_TIMED_OUT),
@@ -59,30 +62,38 @@ def to_signal(error: BaseException) -> Signal:
     if isinstance(error, errors.GraphBubbleUp):
         return Interrupted()
     cancelled = isinstance(error, asyncio.CancelledError | concurrent.futures.CancelledError)
-    return Cancelled() if cancelled else Failure(error_kind(error))
+    return Cancelled(told=CANCEL_REASON in error.args) if cancelled else Failure(error_kind(error))
 
 
-def to_update(writes: Values) -> Values:
-    return {
-        key: release.Overwrite(value.overwrite) if isinstance(value, Overwrite) else value
-        for key, value in writes.items()
-    }
+def to_update(result: Result, *, as_json: bool) -> Values:
+    update = dict(result.writes)
+    for key, value in result.writes.items():
+        if isinstance(value, Overwrite):
+            overwrite = release.Overwrite(value.overwrite)
+            update[key] = asdict(overwrite) if as_json else overwrite
+    return update
 
 
 def from_update(update: Values | None) -> Values:
-    return {
-        key: Overwrite(value.value) if type(value) is release.Overwrite else value
-        for key, value in (update or {}).items()
-    }
+    return {key: _from_write(value) for key, value in (update or {}).items()}
+
+
+def _from_write(value: Any) -> Any:
+    match value:
+        # No write is a dict but an Overwrite that has been through JSON.
+        case {"value": _}:
+            return Overwrite(value["value"])
+        case _:
+            return Overwrite(value.value) if type(value) is release.Overwrite else value
 
 
 def to_destinations(result: Result) -> list[Any]:
     return [*result.to, *(types.Send(send.node, send.arg) for send in result.sends)]
 
 
-def to_node_output(result: Result) -> Any:
+def to_node_output(result: Result, *, as_json: bool) -> Any:
     """The plainest form that says it, as a user would write it."""
-    update = to_update(result.writes) or None
+    update = to_update(result, as_json=as_json) or None
     if result.to_parent:
         return types.Command(graph=types.Command.PARENT, update=update, goto=to_destinations(result))
     if result.to or result.sends:

@@ -18,7 +18,7 @@ class _Job:
         self.kernel = kernel
         self.crew = crew
         self.process = process
-        self.cancelled = False
+        self.cancelled: Cancelled | None = None
         self.waiting = False
         self.gate: Label | None = None
         self.waiting_for: Crew | None = None
@@ -49,12 +49,12 @@ class Kernel:
             crew.running[job] = None
             self._hold(job, effect)
 
-    def cancel(self, crew: Crew) -> None:
+    def cancel(self, crew: Crew, *, told: bool = False) -> None:
         for job in crew.running:
             if job.waiting:
-                self.wake(job, None, Cancelled())
+                self.wake(job, None, Cancelled(told=told))
             elif job is not self.current:
-                job.cancelled = True
+                job.cancelled = Cancelled(told=told)
 
     def wake(self, job: _Job, value: Any, error: BaseException | None) -> None:
         job.waiting = False
@@ -81,8 +81,8 @@ class Kernel:
                     self.wake(crew.waiter, True, None)
                 continue
             if job.cancelled:
-                job.cancelled = False
-                ready.append((job, None, Cancelled()))
+                ready.append((job, None, job.cancelled))
+                job.cancelled = None
             else:
                 self._hold(job, effect)
         self.current = None

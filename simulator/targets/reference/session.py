@@ -71,7 +71,7 @@ class _ReferenceSession:
         self.kernel.fire_timer()
 
     def cancel(self) -> None:
-        self.kernel.cancel(self.root)
+        self.kernel.cancel(self.root, told="cancel-reason" in self.scenario.spellings)
 
     def drain(self) -> None:
         self.context.draining = True

@@ -15,6 +15,7 @@ def rebuild_scenario(command: messages.Open) -> Scenario:
         streams=tuple(command.streams),
         max_concurrency=command.max_concurrency,
         recursion_limit=command.recursion_limit,
+        spellings=tuple(command.spellings),
     )
 
 

@@ -8,6 +8,7 @@ from ....spec.behaviour import Log, Work
 from ....spec.effects import (
     Behaviour,
     CallAll,
+    Cancelled,
     Effect,
     Failure,
     FunctionCall,
@@ -72,7 +73,8 @@ class Relay(Stage):
             return command.result
         except Signal as signal:
             error = signal.kind if isinstance(signal, Failure) else None
-            self.reported.append(messages.Threw(handle, signal.outcome, error))
+            told = isinstance(signal, Cancelled) and signal.told
+            self.reported.append(messages.Threw(handle, signal.outcome, error, told=told))
             raise
         if isinstance(instruction, messages.Raise):
             raise Failure(instruction.error)

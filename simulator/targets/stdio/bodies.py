@@ -167,7 +167,7 @@ class Bodies:
 def _signal(event: messages.Threw) -> Signal:
     match event:
         case messages.Threw(signal="stopped"):
-            return Cancelled()
+            return Cancelled(told=event.told)
         case messages.Threw(signal="interrupted"):
             return Interrupted()
         case messages.Threw(signal="failed", error=str(kind)):

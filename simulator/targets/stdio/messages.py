@@ -318,13 +318,14 @@ class Threw(_Message):
     """The body has ended by an exception of the engine's, which it passes on unchanged.
 
     It was `stopped` by a cancellation, `interrupted`, `failed` with `error`, or got the `result` of a
-    subgraph's command for its `parent`.
+    subgraph's command for its `parent`. It was `told` if the cancellation carried the caller's reason.
     """
 
     handle: Handle
     signal: Literal["stopped", "interrupted", "failed", "parent"]
     error: ErrorKind | None = None
     result: Result | None = None
+    told: bool = False
 
 
 class Parked(_Message):
