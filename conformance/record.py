@@ -171,6 +171,8 @@ class Record(Struct, eq=False):
     commands: dict[int | None, list[Call]] = {}
     histories: list[tuple[int, HistoryRead]] = []
     rereads: list[tuple[int, Attempt, Values]] = []
+    # When a task was given a function's result: its path, the function's task, and what it got.
+    results: list[tuple[int, str, Task, object]] = []
     # The spec leaves open what happens from this event on.
     horizon: int = 0
 

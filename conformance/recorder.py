@@ -18,6 +18,7 @@ from ..spec.trace import (
     Ended,
     Evicted,
     Faulted,
+    FunctionsReturned,
     HistoryRead,
     Request,
     Reread,
@@ -159,6 +160,11 @@ class _Reader:
         if task and any(work.cached for work in task.definitions()):
             self.cached_askers.add(task)
 
+    def functions_returned(self, at: int, event: FunctionsReturned) -> None:
+        for path, given in event.results.items():
+            if function := self.tasks.get((event.who.checkpoint, path)):
+                self.record.results.append((at, event.who.task, function, given))
+
     def child_returned(self, at: int, event: ChildReturned) -> None:
         if attempt := self._attempt(event.who):
             self._close(at, _Run(attempt.task, attempt.child_runs), event.output)
@@ -211,7 +217,7 @@ class _Reader:
         pass
 
     def _origin(self, request: Request) -> Snapshot:
-        """The top-level checkpoint whose tasks a call begins with, as far as the caller has seen it."""
+        """The checkpoint that a call goes on from, as the caller has seen it."""
         if request.kind != "fork":
             return self.state if request.kind == "resume" else Snapshot()
         listed = self.record.histories[-1][1].snapshots
@@ -300,6 +306,7 @@ class _Reader:
         Reread: reread,
         Asked: spoke,
         Answered: spoke,
+        FunctionsReturned: functions_returned,
         ChildReturned: child_returned,
         Saved: saved,
         Emitted: emitted,

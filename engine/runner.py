@@ -245,6 +245,8 @@ class PregelRunner(Struct):
         self._commit(task, signal, answers)
         if signal:
             signals[task.id] = signal
+        elif "updates" in self.context.scenario.streams:
+            self.context.emit(self.scope, Chunk("updates", marker(task.writes, RETURN), function.name))
 
     def _attempt_function(self, function: Function, task: Task, answers: list[Any]) -> Process[None]:
         behaviour = run_work(function, {}, task.who, task.input, self.context.host.log)

@@ -51,6 +51,7 @@ from .trace import (
     Emitted,
     Ended,
     Event,
+    FunctionsReturned,
     Part,
     Reread,
     Result,
@@ -129,7 +130,10 @@ def _act(work: Work, place: int, memory: _Memory, who: Actor, log: Log) -> Gener
         case Ask():
             memory.learn((yield from _ask(f"{who.task}?{place}", who, log)))
         case Call():
-            memory.learn((yield CallAll([_call(function, memory, who) for function in action.functions])))
+            calls = [_call(function, memory, who) for function in action.functions]
+            results = yield CallAll(calls)
+            log(FunctionsReturned(who, {call.task: each for call, each in zip(calls, results, strict=False)}))
+            memory.learn(results)
         case Subgraph() | Again():
             child = subgraph_of(work)
             assert child is not None

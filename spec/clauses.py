@@ -81,6 +81,12 @@ SECTIONS: dict[str, tuple[Clause, ...]] = {
             "A router still sees the one-step values that its node read.",
             "The router runs within the node's step, so those values have not expired yet.",
         ),
+        Clause(
+            "call-gives-result",
+            "MUST",
+            "A call to a function gives what that function returned, in this attempt or an earlier one.",
+            "The caller goes on with whatever it is given, and no error tells it otherwise.",
+        ),
     ),
     "Planning": (
         Clause(
@@ -147,7 +153,7 @@ SECTIONS: dict[str, tuple[Clause, ...]] = {
             "MUST",
             "A call raises only for a cause: a task's unhandled failure, a failed save, a timeout, "
             "conflicting writes, the recursion limit or an ambiguous answer. A handler runs only for a "
-            "failure of its node.",
+            "failure of its node, and listing the history raises no error of the engine's own.",
             "Any other error is the engine's own.",
         ),
         Clause(
@@ -303,9 +309,17 @@ SECTIONS: dict[str, tuple[Clause, ...]] = {
             reports_only=True,
         ),
         Clause(
+            "stream-values-whole",
+            "SHOULD",
+            "Each chunk of the values stream holds the state, even one that reports an interrupt.",
+            "A client that draws the latest chunk would go blank just as its user is asked something.",
+            reports_only=True,
+        ),
+        Clause(
             "stream-updates",
             "MUST",
-            "The updates stream reports each task that finishes once, with its writes.",
+            "The updates stream reports each task that finishes once, with its writes. It may leave "
+            "functions out, and reports none but those that finished in this call.",
             "Clients rebuild the state from it.",
             reports_only=True,
         ),

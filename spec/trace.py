@@ -151,6 +151,12 @@ class Emitted(Struct, gc=False):
     payload: str
 
 
+class FunctionsReturned(Struct, gc=False):
+    who: Actor
+    # What the task was given for each call, by the call's path.
+    results: Values
+
+
 class ChildReturned(Struct, gc=False):
     who: Actor
     output: Values
@@ -173,6 +179,11 @@ class Chunk(Struct, gc=False):
     mode: StreamMode
     data: Any
     name: str | int = ""
+
+    @property
+    def is_of_function(self) -> bool:
+        """Its data is then the function's token, where a node's is its writes."""
+        return self.mode == "updates" and isinstance(self.data, str)
 
 
 class Faulted(Struct, gc=False):
@@ -214,6 +225,7 @@ Event = (
     | Asked
     | Answered
     | Emitted
+    | FunctionsReturned
     | ChildReturned
     | Saved
     | Chunk

@@ -137,6 +137,12 @@ class Body:
             case Call():
                 earlier = sum(len(each.functions) for each in work.does[:place] if isinstance(each, Call))
                 lines = [f"results{place} = {self._calls(action, place, earlier)}"]
+                if self._probed("results") is not None:
+                    lines += [
+                        f"seen.append(str(results{place}{f'[{at}]' * (len(action.functions) > 1)})"
+                        f".startswith({literal(function.name)}))"
+                        for at, function in enumerate(action.functions)
+                    ]
             case Subgraph() | Again():
                 child = subgraph_of(work)
                 assert child is not None

@@ -89,7 +89,11 @@ class GraphPrinter:
         lines = [f"builder = StateGraph({call('TypedDict', 'State', schema)})"]
         for node in program.nodes:
             handler = node.handler and self._work(program, node.handler, scope, program.kinds(), node.name)
-            if "sourceless" in self.rigging.spellings and subgraph_of(node):
+            if (
+                "sourceless" in self.rigging.spellings
+                and (child := subgraph_of(node))
+                and child.memory != "none"
+            ):
                 lines.append(call("forget_source", bodies[node.name]))
             timeout = self.rigging.node_timeout if node.timeout else None
             extras = {"defer": node.defer or None, "timeout": timeout, "error_handler": handler}

@@ -22,6 +22,7 @@ from ...spec.trace import (
     Chunk,
     Ended,
     Event,
+    FunctionsReturned,
     HistoryRead,
     Reread,
     Returned,
@@ -44,7 +45,7 @@ class Probe(NamedTuple):
     """A line in one body that appends to the script's list `seen`."""
 
     point: str
-    kind: Literal["run", "step", "read", "reread", "answer", "output", "error", "untold"]
+    kind: Literal["run", "step", "read", "reread", "answer", "output", "error", "untold", "results"]
     # A state key, or a question.
     subject: str = ""
 
@@ -111,6 +112,9 @@ class Observer:
         clause, expected, observed = violation.clause, violation.expected, violation.observed
         if clause == "termination":
             yield Observation("the call hangs", 'result == "hung"', False)
+        elif isinstance(event, FunctionsReturned):
+            probe = Probe(point_of(event.who.task), "results")
+            yield Observation(f"{probe.point} gets its functions' own results", "all(seen)", True, probe)
         elif clause == "cancel-reason-passed-on":
             end = next(
                 each
@@ -156,6 +160,10 @@ class Observer:
                     yield from _counts(f"next of step {snapshot.step}", f"{source}.next", expected, observed)
         elif clause in ("questions-reported", "state-shows-waiting-tasks"):
             yield from self._report()
+        elif clause == "stream-values-whole":
+            key = next(iter(expected))
+            held = f"[{self._value('c', key)} is not None for c in {call('chunks', 'values')}]"
+            yield Observation(f"{key} stays in the values stream", f"{held} == sorted({held})", True)
         elif clause.startswith("stream-"):
             yield from self._stream(clause.removeprefix("stream-"))
         elif isinstance(event, Answered):
@@ -312,6 +320,10 @@ class Observer:
     def _updates(self, chunks: str) -> Iterator[Observation]:
         expected, observed = self.violation.expected, self.violation.observed
         fresh = f'[name for c in {chunks} if "__metadata__" not in c for name in c]'
+        if self.violation.symptom == "a function too many":
+            rightly = Counter[str](expected) & Counter[str](observed)
+            yield from _counts("the updates stream", fresh, rightly.elements(), observed)
+            return
         wanted, told = ([_node_name(name) for name, _ in each] for each in (expected, observed))
         yield from _counts("the updates stream", fresh, wanted, told)
         for name in dict.fromkeys(name for name, _ in expected):

@@ -10,10 +10,10 @@ _THROUGH = (Expected(ran="a b+c d", state={"log": "a b+c d"}),)
 _CALLS = graph("a", node("a", calls("f", "g")))
 _CALLED = (Expected(ran="a a|f:0+a|g:1", state={"log": "a"}),)
 _GIVEN = (Expected(state={"log": "input0 a b+c d"}),)
+_CHILD = graph("a", node("a"))
+_REMEMBERING = graph("q", node("q", Subgraph(_CHILD, "thread")))
 
 # Each of these is also compared with the twin that it names.
-_REMEMBERING = graph("q", node("q", Subgraph(graph("a", node("a")), "thread")))
-
 CASES = (
     *(
         Directed(
@@ -38,6 +38,18 @@ CASES = (
         "two functions end in either order",
         run(_CALLS, *in_order("a|g:1 a|f:0")),
         _CALLED,
+    ),
+    Directed(
+        "order-independence",
+        "a subgraph begins before or after its sibling ends",
+        run(graph("p q", node("p"), node("q", Subgraph(_CHILD))), *in_order("q q|a")),
+        (Expected(state={"log": "p+q"}),),
+    ),
+    Directed(
+        "same-on-threads",
+        "an input, async and on threads",
+        thread(_DIAMOND, given="log", twin="threads"),
+        _GIVEN,
     ),
     Directed("same-on-threads", "a diamond, async and on threads", run(_DIAMOND, twin="threads"), _THROUGH),
     Directed("same-on-threads", "functions, async and on threads", thread(_CALLS, twin="threads"), _CALLED),
@@ -68,6 +80,12 @@ CASES = (
         "functions, with and without an idle task",
         thread(_CALLS, twin="sibling"),
         _CALLED,
+    ),
+    Directed(
+        "same-with-idle-sibling",
+        "a subgraph, with and without an idle task",
+        thread(graph("p", node("p", Subgraph(_CHILD))), twin="sibling"),
+        (Expected(state={"log": "p"}),),
     ),
     Directed(
         "same-with-delta",

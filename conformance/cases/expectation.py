@@ -122,6 +122,7 @@ def _account(record: Record, call: Call) -> dict[str, Any]:
     answers = (event for _, event in call.dialogue if isinstance(event, Answered))
     asked = (event.question for _, event in call.dialogue if isinstance(event, Asked))
     reported = returned.questions
+    updates = [each for each in call.chunks if each.mode == "updates" and not each.is_of_function]
     return {
         "ends": returned.error or returned.outcome,
         "ran": " ".join(each.task.path for each in attempts),
@@ -135,10 +136,8 @@ def _account(record: Record, call: Call) -> dict[str, Any]:
         "waiting": " ".join(question.text for question in (state.questions if state else ())),
         "history": _distinct(each.values for each in reversed(listed)),
         "values": _distinct(each.data for each in call.chunks if each.mode == "values"),
-        "updates": " ".join(
-            _words(list(each.data.values())) for each in call.chunks if each.mode == "updates"
-        ),
-        "reported": " ".join(str(each.name) for each in call.chunks if each.mode == "updates"),
+        "updates": " ".join(_words(list(each.data.values())) for each in updates),
+        "reported": " ".join(str(each.name) for each in updates),
         "custom": _words([each.data for each in call.chunks if each.mode == "custom"]),
         "tasks": " ".join(f"{each.name}:{each.data}" for each in call.chunks if each.mode == "tasks"),
         "checkpoints": _distinct(each.data for each in call.chunks if each.mode == "checkpoints"),

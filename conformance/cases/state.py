@@ -3,7 +3,7 @@
 from ...spec.program import Ask, Node, Retry, Write
 from ...spec.scenario import Answer, Invoke
 from .expectation import Directed, Expected
-from .notation import graph, in_order, move, node, route, run, thread
+from .notation import calls, graph, in_order, move, node, route, run, thread
 
 _FAN = graph("a b c", node("a"), node("b"), node("c"))
 _ODD_NAMES = "😀 ｚ n9 a n10 B"
@@ -153,5 +153,11 @@ CASES = (
         "a router sees the one-step value that its node read",
         run(graph("a", node("a", writes="x", to="b"), node("b", router=route()), x="ephemeral")),
         (Expected(routed={"b": {"log": "b", "x": "a"}}),),
+    ),
+    Directed(
+        "call-gives-result",
+        "a node gets the results of two functions, whichever ends first",
+        run(graph("a", node("a", calls("f", "g"))), *in_order("a a|g:1 a|f:0")),
+        (Expected(ran="a a|f:0+a|g:1", state={"log": "a"}),),
     ),
 )

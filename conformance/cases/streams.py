@@ -1,8 +1,9 @@
 """Cases for the section "Streams"."""
 
-from ...spec.program import Emit
+from ...spec.program import Ask, Emit
+from ...spec.scenario import Answer
 from .expectation import Directed, Expected
-from .notation import graph, in_order, node, route, run, thread
+from .notation import calls, graph, in_order, node, route, run, thread
 
 _FORK = graph("a", node("a", to="b c"), node("b"), node("c"))
 _PAIR = graph("a", node("a", to="b"), node("b"))
@@ -13,6 +14,18 @@ CASES = (
         "each step's state is streamed",
         run(_FORK, streams=("values",)),
         (Expected(values=[{"log": "a"}, {"log": "a b+c"}]),),
+    ),
+    Directed(
+        "stream-values-whole",
+        "the state stays in the stream at a question",
+        thread(graph("a", node("a", to="b"), node("b", Ask())), streams=("values",)),
+        (Expected(values=[{"log": "a"}]),),
+    ),
+    Directed(
+        "stream-updates",
+        "a resume does not report the functions that had finished",
+        thread(graph("a", node("a", calls("f", "g"), Ask())), Answer(), streams=("updates",)),
+        (Expected(reported=""), Expected(ran="a", reported="a")),
     ),
     Directed(
         "stream-updates",

@@ -90,6 +90,8 @@ def _in_call(record: Record, call: Call) -> Iterator[str]:
             yield f"stream-{mode}"
     if waiting := [attempt for attempt in top if attempt.outcome == "interrupted"]:
         yield "state-shows-waiting-tasks"
+        if any(chunk.mode == "values" and chunk.data for chunk in call.chunks):
+            yield "stream-values-whole"
         if any(other.task is not waiting[0].task and other.until > waiting[0].until for other in top):
             yield "interrupt-spares-siblings"
 
@@ -213,6 +215,8 @@ def _in_history(record: Record, until: int) -> Iterator[str]:
     )
     if any(count > 1 for count in answered.values()):
         yield "answer-kept"
+    if any(at < until for at, *_ in record.results):
+        yield "call-gives-result"
     # A listing that ends the script comes after every call.
     limit = record.horizon if record.calls[-1].until < until else until
     listed = [at for at, history in record.histories if at < limit and history.snapshots]

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
-from ...spec.paths import HANDLER
-from ...spec.program import subgraph_of
+from ...spec.paths import HANDLER, node_of
+from ...spec.program import Call as CallAction
+from ...spec.program import actions_of, subgraph_of
 from ...spec.scenario import StreamMode
 from ...spec.trace import OUT_OF_STEPS, PLANNED, Chunk
 from ...spec.values import Values, canonical, lasting
@@ -27,6 +28,17 @@ def check(record: Record, states: States) -> Iterator[Violation]:
                     symptom, expected, observed = mismatch
                     message = f"The {mode} stream does not match the run: {symptom}."
                     yield Violation(f"stream-{mode}", symptom, call.until, message, expected, observed)
+                if mode == "values":
+                    yield from _check_whole(record, call, chunks)
+
+
+def _check_whole(record: Record, call: Call, chunks: list[Chunk]) -> Iterator[Violation]:
+    """Nothing takes a value out of a key that lasts."""
+    kinds = record.scenario.program.kinds()
+    for earlier, later in pairwise(lasting(kinds, chunk.data) for chunk in chunks):
+        if earlier and not later:
+            message = "A chunk of the values stream holds none of the state."
+            yield Violation("stream-values-whole", "empty chunk", call.until, message, earlier, later)
 
 
 def _ends_in_good_order(call: Call, mode: StreamMode) -> bool:
@@ -82,8 +94,32 @@ def _updates(record: Record, call: Call, chunks: list[Chunk]) -> _Mismatch | Non
         and attempt.body.result
         and _name(attempt) not in unsure
     ]
-    observed = [(chunk.name, chunk.data) for chunk in chunks if chunk.name not in unsure]
-    return _compare(expected, observed)
+    observed = [
+        (each.name, each.data) for each in chunks if each.name not in unsure and not each.is_of_function
+    ]
+    return _compare(expected, observed) or _function_updates(record, call, chunks)
+
+
+def _function_updates(record: Record, call: Call, chunks: list[Chunk]) -> _Mismatch | None:
+    told = [str(chunk.name) for chunk in chunks if chunk.is_of_function]
+    if not told:
+        return None
+    calls = (
+        each
+        for node in record.scenario.program.nodes
+        for each in actions_of(node)
+        if isinstance(each, CallAction)
+    )
+    cached = {function.name for each in calls for function in each.functions if function.cached}
+    finished = [
+        node_of(each.task.path)
+        for each in call.attempts
+        if each.task.part == "function" and each.outcome == "returned" and not each.task.step.scope
+    ]
+    surplus = (Counter(told) - Counter(finished)).keys() - cached
+    return (
+        ("a function too many", finished, [name for name in told if name not in cached]) if surplus else None
+    )
 
 
 def _custom(record: Record, call: Call, chunks: list[Chunk]) -> _Mismatch | None:

@@ -1,55 +1,62 @@
 """Bugs that leave each run plausible in itself, so that only a second run shows them."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
-from ...engine.checkpoint import RETURN, Checkpoint, Task, Writes, marker
+from ...engine.checkpoint import Checkpoint, Task, Writes
 from ...engine.graph import Graph
 from ...engine.phases import Context
 from ...simulator.targets.reference.store import Store
 from ...spec.effects import Signal
-from ...spec.paths import scope_of
 from ...spec.profile import Profile
 from ...spec.program import LIST_KINDS, START
 from ...spec.trace import Request
+from ...spec.values import Values
 from .catalogue import mutant
 from .seams import Front, Real, each_call, front, phase, saver, swap
 
 
-def _without_result(record: Writes) -> Writes:
-    """The record of a functional task, as if it had returned None."""
-    return [(channel, None if channel == RETURN else value) for channel, value in record]
+def _edit_inputs(context: Context, edit: Callable[[Values, str], Values]) -> None:
+    """`edit` is given what START is about to read, and its scope. No trace shows that."""
+    real = context.phases
+
+    def prepare_next_tasks(graph: Graph, checkpoint: Checkpoint, scope: str) -> list[Task]:
+        tasks = real.prepare_next_tasks(graph, checkpoint, scope)
+        for task in tasks:
+            if task.name == START:
+                task.input = edit(task.input, scope)
+        return tasks
+
+    swap(context, prepare_next_tasks=prepare_next_tasks)
 
 
 @mutant("order-independence", None, each_call)
-def calls_share_a_result(context: Context) -> None:
-    """The functional tasks of one caller share a result slot, so all give the result of the last to end."""
-    real, slots = context.phases, dict[tuple[int, str], Writes]()
+def finished_task_clears_inputs(context: Context) -> None:
+    """A step's tasks share a buffer for their subgraphs' inputs, and the first task to end frees it."""
+    real, ended = context.phases, set[int]()
+    planned = 0
+
+    def prepare_next_tasks(graph: Graph, checkpoint: Checkpoint, scope: str) -> list[Task]:
+        nonlocal planned
+        planned = planned if scope else checkpoint.id
+        return real.prepare_next_tasks(graph, checkpoint, scope)
 
     def commit(task: Task, signal: Signal | None, answers: list[Any], handled: bool) -> Writes:
-        record = real.commit(task, signal, answers, handled)
-        if marker(record, RETURN) is None:
-            return record
-        slot = slots.setdefault((task.who.checkpoint, scope_of(task.who.task)), [])
-        slot[:] = record
-        return slot
+        ended.add(task.who.checkpoint)
+        return real.commit(task, signal, answers, handled)
 
-    swap(context, commit=commit)
+    swap(context, prepare_next_tasks=prepare_next_tasks, commit=commit)
+    _edit_inputs(context, lambda given, scope: {} if scope and planned in ended else given)
 
 
 @mutant("same-on-threads", None, each_call)
-def threads_lose_call_results(context: Context) -> None:
-    """On threads, the wrapper of a functional task forgets to return its result."""
-    real = context.phases
-
-    def commit(task: Task, signal: Signal | None, answers: list[Any], handled: bool) -> Writes:
-        return _without_result(real.commit(task, signal, answers, handled))
-
+def threads_lose_input(context: Context) -> None:
+    """On threads, the input is kept in a variable that the worker which runs START does not inherit."""
     if context.profile.siblings == "await":
-        swap(context, commit=commit)
+        _edit_inputs(context, lambda given, scope: {})
 
 
 @mutant("same-any-durability", None, front)
@@ -74,21 +81,17 @@ def subgraph_input_is_padded(
 
 
 @mutant("same-with-idle-sibling", None, each_call)
-def lone_task_loses_call_results(context: Context) -> None:
-    """The fast path for a step of one task does not pass on the results of its functional tasks."""
-    real, alone = context.phases, set[int]()
+def lone_task_loses_subgraph_input(context: Context) -> None:
+    """The fast path for a step of one task does not pass on the input of its subgraph."""
+    real, widths = context.phases, dict[str, int]()
 
     def prepare_next_tasks(graph: Graph, checkpoint: Checkpoint, scope: str) -> list[Task]:
         tasks = real.prepare_next_tasks(graph, checkpoint, scope)
-        if len(tasks) == 1:
-            alone.add(checkpoint.id)
+        widths[scope] = len(tasks)
         return tasks
 
-    def commit(task: Task, signal: Signal | None, answers: list[Any], handled: bool) -> Writes:
-        record = real.commit(task, signal, answers, handled)
-        return _without_result(record) if task.who.checkpoint in alone else record
-
-    swap(context, prepare_next_tasks=prepare_next_tasks, commit=commit)
+    swap(context, prepare_next_tasks=prepare_next_tasks)
+    _edit_inputs(context, lambda given, scope: {} if scope and widths.get("") == 1 else given)
 
 
 @mutant("same-with-delta", None, phase("apply_writes"))

@@ -7,10 +7,11 @@ from attrs import evolve
 from msgspec.structs import replace
 
 from ...engine.channels import EMPTY, UNCHANGED, BinaryOperatorAggregate, LastValue, Topic
-from ...engine.checkpoint import PULL, PUSH, Checkpoint, PendingWrites, Task, Writes
+from ...engine.checkpoint import PULL, PUSH, RETURN, Checkpoint, PendingWrites, Task, Writes, marker
 from ...engine.graph import Graph
 from ...engine.phases import Context
 from ...spec.effects import Signal
+from ...spec.paths import scope_of
 from ...spec.profile import Profile
 from ...spec.program import START
 from ...spec.trace import Snapshot
@@ -216,3 +217,25 @@ def routers_share_a_view(context: Context) -> None:
 def router_forgets_ephemeral(context: Context) -> None:
     """Making a router's view counts as a step, so one-step values expire in it."""
     context.profile = evolve(context.profile, router_forgets_ephemeral=True)
+
+
+@mutant("call-gives-result", "wrong result", phase("commit"))
+def function_result_is_dropped(real: Real[Writes], *arguments: Any) -> Writes:
+    """A function is recorded as finished, and its result is not kept."""
+    return [(channel, None if channel == RETURN else value) for channel, value in real(*arguments)]
+
+
+@mutant("call-gives-result", "wrong result", each_call)
+def calls_share_a_result(context: Context) -> None:
+    """The functional tasks of one caller share a result slot, so all give the result of the last to end."""
+    real, slots = context.phases, dict[tuple[int, str], Writes]()
+
+    def commit(task: Task, signal: Signal | None, answers: list[Any], handled: bool) -> Writes:
+        record = real.commit(task, signal, answers, handled)
+        if marker(record, RETURN) is None:
+            return record
+        slot = slots.setdefault((task.who.checkpoint, scope_of(task.who.task)), [])
+        slot[:] = record
+        return slot
+
+    swap(context, commit=commit)

@@ -1,10 +1,16 @@
 """Bugs in the streams. The run itself is right."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
-from ...engine.checkpoint import Checkpoint, Task
+from ...engine.checkpoint import RETURN, Checkpoint, PendingWrites, Task, marker
 from ...engine.graph import Graph
 from ...engine.phases import Context
+from ...engine.records import GraphInterrupt
+from ...spec.effects import Signal
+from ...spec.paths import node_of
+from ...spec.profile import Profile
 from ...spec.trace import Chunk
 from .catalogue import mutant
 from .seams import each_call, relay, stream, swap
@@ -14,6 +20,33 @@ from .seams import each_call, relay, stream, swap
 def values_lag_one_step(chunk: Chunk, earlier: list[Chunk]) -> list[Chunk]:
     """The state is streamed before a step's writes are applied, so the last one never is."""
     return earlier[-1:]
+
+
+@mutant("stream-values-whole", "empty chunk", each_call)
+def interrupt_chunk_has_no_state(context: Context) -> None:
+    """An interrupt is streamed as a chunk that holds nothing else."""
+    real = context.phases
+
+    def step_outcome(signals: Sequence[Signal]) -> Signal | None:
+        if isinstance(outcome := real.step_outcome(signals), GraphInterrupt):
+            context.emit("", Chunk("values", {}))
+        return outcome
+
+    swap(context, step_outcome=step_outcome)
+
+
+@mutant("stream-updates", "a function too many", each_call)
+def finished_function_is_streamed_again(context: Context) -> None:
+    """A call that brings an answer reports the stored results of functions as if they were new."""
+    real = context.phases
+
+    def restore(tasks: list[Task], pending: PendingWrites, profile: Profile) -> list[Task]:
+        for writes in pending.values() if context.answers else ():
+            if token := marker(writes, RETURN):
+                context.emit("", Chunk("updates", token, node_of(token)))
+        return real.restore(tasks, pending, profile)
+
+    swap(context, restore=restore)
 
 
 @mutant("stream-updates", "a chunk is missing", stream("updates"))

@@ -1,4 +1,4 @@
-"""Fibers: greenlets that take turns, first in first out, and give way only where they would block."""
+"""Fibers: greenlets that take turns, first in first out, and give way where they would block."""
 
 import asyncio
 import ctypes

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from inspect import CO_ASYNC_GENERATOR, CO_COROUTINE, CO_GENERATOR
 from types import FrameType
 
+from .fibers import Fibers
 from .locks import Lock
 from .patches.registry import Patches, current_process
 
@@ -30,7 +31,12 @@ def preempt(modules: Container[str], package: str, undo: ExitStack) -> None:
             and not process.fibers.dying
         ):
             # Tracing is off inside a trace function, and would stay off for the threads that run next.
-            sys.call_tracing(process.fibers.give_way, ())
+            sys.call_tracing(give_way, (process.fibers,))
+
+    def give_way(fibers: Fibers) -> None:
+        # On Python 3.11, `call_tracing` alone does not turn it back on for a thread that has yet to start.
+        sys.settrace(on_call)
+        fibers.give_way()
 
     def new_lock(real: type = threading.Lock) -> object:
         """A thread may now lose its turn while it holds one, and a real lock would stop them all."""

@@ -200,6 +200,11 @@ PLANTED = {
         "finished-not-rerun",
         case("last", "a", node("a", CALL, "ask"), calls=["answer"]),
     ),
+    "result of a function": (
+        {"langgraph.pregel._call.ChannelWriteEntry": "lambda channel: old(channel, 'lost')"},
+        "call-gives-result",
+        case("last", "a", node("a", CALL, "ask"), calls=["answer"]),
+    ),
     "crash": (
         NO_REUSE,
         "finished-not-rerun",

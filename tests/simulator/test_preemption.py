@@ -1,6 +1,7 @@
 import sys
 import threading
 from contextlib import nullcontext
+from functools import partial
 
 import pytest
 
@@ -41,6 +42,22 @@ def test_an_update_is_lost_only_if_its_thread_is_preempted_and_holds_no_lock(pre
     before = sys.gettrace(), threading.Lock
     assert count_on_two_threads(preempted=preempted, locked=locked) == count
     assert (sys.gettrace(), threading.Lock) == before
+
+
+def test_every_thread_loses_its_turn_at_every_call():
+    turns = []
+
+    def work(name):
+        for _ in range(3):
+            one_more(0)
+            turns.append(name)
+
+    with World() as world:
+        world.preempt([__name__], __name__)
+        for name in "abc":
+            world.start_thread(partial(work, name))
+        world.settle()
+    assert "".join(turns) == "abcabcabc"
 
 
 def test_preempted_langgraph_takes_another_course_and_the_same_one_each_time():

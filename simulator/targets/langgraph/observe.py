@@ -57,9 +57,13 @@ class Observer:
         elif "__metadata__" not in data:
             # A chunk with metadata repeats a result that was recorded earlier.
             for node, update in data.items():
-                if name := self._task_name(node):
-                    single = self.program.style == "entrypoint"
-                    log(Chunk("updates", self._values(update) if single else from_update(update), name))
+                name = self._task_name(node)
+                if name and self.program.style == "entrypoint":
+                    log(Chunk("updates", self._values(update), name))
+                elif isinstance(update, str):
+                    log(Chunk("updates", update, node))
+                elif name:
+                    log(Chunk("updates", from_update(update), name))
 
     def snapshot(self, state: Any, within: tuple[str, ...]) -> Snapshot:
         if state.metadata is None:

@@ -355,7 +355,8 @@ class Saved(_Message):
 class Chunk(_Message):
     """The caller got a stream chunk. `name` is the node, or the checkpoint of a `checkpoints` chunk.
 
-    `data` is the state, the update, the custom payload, or "start" or "end" of a task.
+    `data` is the state, the update, the custom payload, or "start" or "end" of a task. The update of a
+    function, which may be left out, is its token.
     """
 
     mode: StreamMode

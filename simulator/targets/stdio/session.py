@@ -172,6 +172,8 @@ class StdioSession:
 
     def _chunk(self, event: messages.Chunk) -> Chunk:
         data: Any = event.data
+        if event.mode == "updates" and isinstance(data, str):
+            return Chunk(event.mode, data, event.name)
         if isinstance(event.data, str) != (event.mode in ("custom", "tasks")):
             raise Breach(f"a {event.mode} chunk cannot hold {data!r:.100}")
         if event.mode == "checkpoints":

@@ -115,7 +115,7 @@ export class Thread {
       const [namespace, mode, data] = subgraphs ? chunk : [[], ...chunk];
       if (mode === "custom") report("chunk", { mode, data });
       else if (namespace.length) continue;
-      else if (!data?.__interrupt__) this.#reportChunk(mode, data);
+      else if (mode === "values" || !data?.__interrupt__) this.#reportChunk(mode, data);
       else if (mode === "updates") interrupts.push(...data.__interrupt__);
     }
     return { questions: streams.includes("updates") ? toQuestions(interrupts) : null };
