@@ -176,6 +176,12 @@ SECTIONS: dict[str, tuple[Clause, ...]] = {
             "Both are how a process shuts down in bounded time.",
         ),
         Clause(
+            "drain-loses-no-work",
+            "SHOULD",
+            "A drain lets a subgraph that saves nothing run to its end.",
+            "Stopped between two steps, it would have to begin again, and repeat their side effects.",
+        ),
+        Clause(
             "cancel-reason-passed-on",
             "SHOULD",
             "A task that the caller's cancel stops is told the reason that the caller gave.",

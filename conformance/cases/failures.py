@@ -1,6 +1,6 @@
 """Cases for the section "Failures"."""
 
-from ...spec.program import Ask, Call, Fail, Function, Handler, Retry, Router, Write
+from ...spec.program import Ask, Call, Fail, Function, Handler, Retry, Router, Subgraph, Write
 from .expectation import Directed, Expected
 from .notation import graph, in_order, move, node, run, thread
 
@@ -124,6 +124,12 @@ CASES = (
         "nothing runs after a cancel",
         run(_CHAIN, move("cancel", "a")),
         (Expected(ends="cancelled", ran="a"),),
+    ),
+    Directed(
+        "drain-loses-no-work",
+        "a subgraph without memory finishes before the drain",
+        thread(graph("p", node("p", Subgraph(_CHAIN, "none"), to="q"), node("q")), move("drain", "p|a")),
+        (Expected(ends="drained", ran="p p|a p|b p|c", next="q"), Expected(ran="q")),
     ),
     Directed(
         "cancel-reason-passed-on",

@@ -13,7 +13,7 @@ from ...spec.program import LIST_KINDS, ONE_STEP_KINDS, REDUCER_KINDS
 from ...spec.trace import OUT_OF_STEPS, Answered, Asked, Ended
 from ..checkers.breakpoints import names_any
 from ..checkers.failures import is_fatal
-from ..checkers.progress import stopped_by_cancel
+from ..checkers.progress import stopped_by_cancel, unsaved_under_drain
 from ..judge import Verdict, sound_until
 from ..merging import States, find_conflict
 from ..record import Attempt, Call, Record, Step, Task
@@ -74,6 +74,8 @@ def _in_call(record: Record, call: Call) -> Iterator[str]:
         yield "failure-surfaces"
     if call.had("cancel", "drain") and any(_leads_on(attempt.task) for attempt in top):
         yield "stop-is-honoured"
+    if any(unsaved_under_drain(call)):
+        yield "drain-loses-no-work"
     if "cancel-reason" in record.scenario.spellings and stopped_by_cancel(call):
         yield "cancel-reason-passed-on"
     reads_state = any(attempt.task.is_pulled for attempt in top)

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ...spec.program import programs_in
-from ...spec.trace import OUT_OF_STEPS, Ended
+from ...spec.paths import is_within
+from ...spec.program import programs_in, subgraph_of
+from ...spec.trace import OUT_OF_STEPS, Asked, Ended
 from ..merging import States
-from ..record import Call, Record, Step
+from ..record import Attempt, Call, Record, Step
 from ..violation import Violation
 
 
@@ -20,8 +21,32 @@ def check(record: Record, states: States) -> Iterator[Violation]:
             began = _steps_begun(call)
             yield from _check_limit(record, call, began)
             yield from _check_stop(call, [at for step, at in began.items() if not step.scope])
+            yield from _check_drain(call)
         if "cancel-reason" in record.scenario.spellings:
             yield from _check_reason(call)
+
+
+def unsaved_under_drain(call: Call) -> Iterator[Attempt]:
+    """The attempts whose subgraph saves nothing and had begun, if the call was drained."""
+    if call.had("drain"):
+        owners = dict.fromkeys(each.parent for each in call.attempts if each.task.part == "node")
+        for owner in filter(None, owners):
+            if (child := subgraph_of(owner.task.node)) and child.memory == "none":
+                yield owner
+
+
+def _check_drain(call: Call) -> Iterator[Violation]:
+    askers = [event.who.task for _, event in call.dialogue if isinstance(event, Asked)]
+    for attempt in unsaved_under_drain(call):
+        path = attempt.task.path
+        # Such a subgraph cannot ask or pause, but its node can.
+        if attempt.outcome == "interrupted" and not any(
+            each == path or is_within(each, path) for each in askers
+        ):
+            message = f"A drain stopped the subgraph in {path}, which has nowhere to save its work."
+            yield Violation(
+                "drain-loses-no-work", "stopped", attempt.until, message, "finishes", "stopped", path
+            )
 
 
 def stopped_by_cancel(call: Call) -> list[Ended]:

@@ -12,11 +12,11 @@ from ...engine.checkpoint import Checkpoint, Task, Writes
 from ...engine.graph import Graph, edge_to
 from ...engine.host import Crew, Process
 from ...engine.phases import Context
-from ...engine.records import GraphInterrupt
+from ...engine.records import GraphDrained, GraphInterrupt
 from ...simulator.targets.reference.store import Store
 from ...spec.effects import Failure, Signal
 from ...spec.profile import Profile
-from ...spec.program import Node, Retry
+from ...spec.program import Node, Retry, subgraph_of
 from .catalogue import mutant
 from .seams import Front, MutantTarget, Real, each_call, each_graph, front, phase, saver, swap
 
@@ -156,3 +156,20 @@ class DrainIsIgnored(Front):
 
     def drain(self) -> None:
         pass
+
+
+@mutant("drain-loses-no-work", "stopped", each_call)
+def drain_stops_unsaved_subgraph(context: Context) -> None:
+    """A drain stops a subgraph after its step, whether or not that step can be saved."""
+    real, unsaved = context.phases, set[int]()
+
+    def prepare_next_tasks(graph: Graph, checkpoint: Checkpoint, scope: str) -> list[Task]:
+        tasks = real.prepare_next_tasks(graph, checkpoint, scope)
+        for node in graph.nodes.values():
+            if node.spec and (child := subgraph_of(node.spec)) and child.memory == "none":
+                unsaved.add(id(node.child))
+        if context.draining and tasks and id(graph) in unsaved:
+            raise GraphDrained
+        return tasks
+
+    swap(context, prepare_next_tasks=prepare_next_tasks)

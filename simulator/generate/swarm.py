@@ -9,7 +9,7 @@ from ..choices import Choices
 # Steer the generator, but need nothing of an engine.
 STYLES = ("odd-names", "conflicts", "tight-limit", "no-saver", "no-recovery")
 
-# A feature that is on brings in one of these, without which it would change nothing.
+# A feature that is on brings in one of these, without which it would change little.
 _BUILDS_ON: dict[str, tuple[str, ...]] = {
     "sourceless": ("within-subgraph",),
     "within-subgraph": ("update-state", "time-travel", "time-travel"),
@@ -17,6 +17,7 @@ _BUILDS_ON: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("bare-mode", "mode-tuple"), ("stream-updates", "stream-values", "stream-tasks")),
     "stream-custom": ("emit",),
     "inner-thread-memory": ("thread-memory",),
+    "no-memory": ("drain",),
     "migration": ("new-input", "ask", "time-travel", "update-state"),
     "send": ("router", "goto"),
     "loop": ("router", "goto"),
@@ -40,8 +41,8 @@ _VARIANTS: dict[str, dict[str, float]] = {
         "falsy-answer": 0.25,
     },
     "subgraph": {
-        **dict.fromkeys(("thread-memory", "to-parent", "within-subgraph"), 0.3),
-        **dict.fromkeys(("shared-subgraph", "no-memory", "subgraph-twice", "partial-config"), 0.12),
+        **dict.fromkeys(("thread-memory", "no-memory", "to-parent", "within-subgraph"), 0.3),
+        **dict.fromkeys(("shared-subgraph", "subgraph-twice", "partial-config"), 0.12),
         **dict.fromkeys(("inner-thread-memory", "sourceless"), 0.08),
     },
     "update-state": {"close-step": 0.25, "bulk-update": 0.2, "seeded-thread": 0.15, "input-update": 0.2},
