@@ -317,7 +317,7 @@ SECTIONS: dict[str, tuple[Clause, ...]] = {
         Clause(
             "stream-values-whole",
             "SHOULD",
-            "Each chunk of the values stream holds the state, even one that reports an interrupt.",
+            "Each chunk of a graph's values stream holds the state, even one that reports an interrupt.",
             "A client that draws the latest chunk would go blank just as its user is asked something.",
             reports_only=True,
         ),

@@ -14,6 +14,7 @@ from ...spec.trace import OUT_OF_STEPS, Answered, Asked, Ended
 from ..checkers.breakpoints import names_any
 from ..checkers.failures import is_fatal
 from ..checkers.progress import stopped_by_cancel, unsaved_under_drain
+from ..checkers.streams import streams_state
 from ..judge import Verdict, sound_until
 from ..merging import States, find_conflict
 from ..record import Attempt, Call, Record, Step, Task
@@ -92,7 +93,7 @@ def _in_call(record: Record, call: Call) -> Iterator[str]:
             yield f"stream-{mode}"
     if waiting := [attempt for attempt in top if attempt.outcome == "interrupted"]:
         yield "state-shows-waiting-tasks"
-        if any(chunk.mode == "values" and chunk.data for chunk in call.chunks):
+        if streams_state(record) and any(chunk.mode == "values" and chunk.data for chunk in call.chunks):
             yield "stream-values-whole"
         if any(other.task is not waiting[0].task and other.until > waiting[0].until for other in top):
             yield "interrupt-spares-siblings"

@@ -86,7 +86,8 @@ def _may_have_failed(record: Record, handling: Attempt) -> bool:
     node = step.tasks.get(handling.task.path.removesuffix(HANDLER))
     attempts = [each for each in node.attempts if each.at < handling.at] if node else []
     # To the node, its timeout looks like being stopped.
-    return step.partial or any(each.outcome == "failed" or each.call.had("stall") for each in attempts)
+    timed_out = handling.task.node.timeout and any(each.call.had("stall") for each in attempts)
+    return step.partial or timed_out or any(each.outcome == "failed" for each in attempts)
 
 
 def _check_cause(record: Record, call: Call) -> Iterator[Violation]:

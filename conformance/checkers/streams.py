@@ -28,8 +28,13 @@ def check(record: Record, states: States) -> Iterator[Violation]:
                     symptom, expected, observed = mismatch
                     message = f"The {mode} stream does not match the run: {symptom}."
                     yield Violation(f"stream-{mode}", symptom, call.until, message, expected, observed)
-                if mode == "values":
+                if mode == "values" and streams_state(record):
                     yield from _check_whole(record, call, chunks)
+
+
+def streams_state(record: Record) -> bool:
+    """An entrypoint streams its bare result instead, which has no room for an interrupt."""
+    return record.scenario.program.style != "entrypoint"
 
 
 def _check_whole(record: Record, call: Call, chunks: list[Chunk]) -> Iterator[Violation]:

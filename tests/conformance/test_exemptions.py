@@ -10,7 +10,7 @@ from pregelsim.conformance.mutants.seams import Front, MutantTarget
 from pregelsim.conformance.recorder import read_trace
 from pregelsim.simulator.schedulers.replay import ReplayScheduler
 from pregelsim.simulator.targets.reference import ReferenceTarget
-from pregelsim.spec.program import END, Ask
+from pregelsim.spec.program import END, INPUT, Ask, Handler, Key, Program
 from pregelsim.spec.scenario import Answer, Invoke, Resume, Update
 from pregelsim.spec.trace import Called, Saved
 
@@ -93,3 +93,30 @@ def test_a_state_that_a_faulted_call_left_is_judged_when_a_calm_one_shows_it_aga
     assert [(each.symptom, each.at) for each in found.violations] == [
         ("wrong value", found.record.calls[1].until)
     ]
+
+
+@pytest.mark.parametrize(("timeout", "excused"), [(True, True), (False, False)])
+def test_a_stall_excuses_a_handler_only_if_its_node_has_a_timeout(timeout, excused):
+    program = graph("a", node("a", Ask(), handler=Handler(), timeout=timeout))
+    case = thread(program, move("stall", "a"), twin="none")
+    found = signs(mutant_target(["handler-takes-interrupts"]), case)
+    assert (("no-spurious-error", "needless handler") not in found) == excused
+
+
+@pytest.mark.parametrize(("style", "excused"), [("entrypoint", True), ("graph", False)])
+def test_only_an_entrypoint_may_stream_an_interrupt_without_its_state(style, excused):
+    asks = node("a", Ask(), writes="x")
+    program = Program((Key("x"),), (asks,), ("a",) * (style == "graph"), style=style)
+    case = thread(program, Answer(), Invoke(), Resume(), streams=("values",))
+    found = signs(mutant_target(["interrupt-chunk-has-no-state"]), case)
+    assert (("stream-values-whole", "empty chunk") not in found) == excused
+
+
+@pytest.mark.parametrize(
+    ("waits", "partial"), [((Ask(),), [False, True, False]), ((), [False, False, False])]
+)
+def test_an_update_as_the_input_blurs_only_a_step_that_start_shares(waits, partial):
+    case = thread(graph("a", node("a", *waits)), Update(INPUT, ("log",)), Resume(), Answer())
+    judged = verdict(ReferenceTarget(), case)
+    assert [step.partial for step in judged.record.steps] == partial
+    assert not judged.violations
