@@ -112,11 +112,9 @@ def test_only_an_entrypoint_may_stream_an_interrupt_without_its_state(style, exc
     assert (("stream-values-whole", "empty chunk") not in found) == excused
 
 
-@pytest.mark.parametrize(
-    ("waits", "partial"), [((Ask(),), [False, True, False]), ((), [False, False, False])]
-)
-def test_an_update_as_the_input_blurs_only_a_step_that_start_shares(waits, partial):
+@pytest.mark.parametrize(("waits", "blurred"), [((Ask(),), [2]), ((), [])])
+def test_an_update_as_the_input_blurs_only_a_step_that_start_shares(waits, blurred):
     case = thread(graph("a", node("a", *waits)), Update(INPUT, ("log",)), Resume(), Answer())
     judged = verdict(ReferenceTarget(), case)
-    assert [step.partial for step in judged.record.steps] == partial
+    assert [step.number for step in judged.record.steps if step.partial] == blurred
     assert not judged.violations
