@@ -84,6 +84,8 @@ class PregelLoop:
         self.apply_commands()
         # A run that died between saving a checkpoint and pausing there still owes the caller its pause.
         owes_pause = not self.pending and self.checkpoint.source in ("input", "loop")
+        # So does a subgraph that a retry comes back to, since a failure beside it hid the pause.
+        owes_pause = owes_pause or self.checkpoint.id in self.context.paused_at
         if not owes_pause or self.context.profile.restart_passes_breakpoint:
             self.seen_version = self.checkpoint.version
         self._emit_values()
@@ -215,6 +217,7 @@ class PregelLoop:
         yield from self.persistence.close()
         # Saved last, so that it is only ever stored for a pause that the caller is about to hear of.
         if not self.pending:
+            self.context.paused_at.add(self.checkpoint.id)
             self.pending[PAUSED] = [(NO_WRITES, None)]
             self._record(PAUSED)
             yield from self.persistence.flush()

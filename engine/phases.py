@@ -57,6 +57,8 @@ class Context(Struct):
     # The caller's answers, by interrupt id.
     answers: dict[str, Any] = {}
     draining: bool = False
+    # The checkpoints at which this call has met a breakpoint.
+    paused_at: set[int] = set()
 
     def emit(self, scope: str, chunk: Chunk) -> None:
         """Of a subgraph's streams only the custom one is passed up, and only on request."""

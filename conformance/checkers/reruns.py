@@ -84,11 +84,12 @@ def _check_unfinished(record: Record, step: Step, successor: Step) -> Iterator[V
 
 
 def _could_hit_cache(record: Record, attempt: Attempt) -> bool:
-    """A resume gives the task its input without the untracked values."""
+    """A resume gives the task its input without the untracked values, or an update that a fault lost."""
     kinds = attempt.task.step.level.kinds
     tracked = {key: value for key, value in attempt.read.items() if kinds.get(key) != "untracked"}
+    unknown = any(call.faults for call in record.commands.get(attempt.task.step.checkpoint, ()))
     return any(
-        other.outcome == "returned" and other.read in (attempt.read, tracked)
+        other.outcome == "returned" and (unknown or other.read in (attempt.read, tracked))
         for task in record.tasks
         if task.node is attempt.task.node
         for other in task.attempts
