@@ -12,7 +12,7 @@ from ...engine.phases import Context
 from ...simulator.targets.reference.store import Store
 from ...spec.effects import Signal
 from ...spec.profile import Profile
-from ...spec.program import LIST_KINDS, START
+from ...spec.program import INPUT, LIST_KINDS, START
 from ...spec.trace import Request
 from ...spec.values import Values
 from .catalogue import mutant
@@ -128,7 +128,7 @@ class CheckpointIdsAreRandom(Store):
 
 @mutant("agrees-with-reference", None, front)
 class UpdateStateIgnoresAsNode(Front):
-    """`update_state` always acts as the node that ran last."""
+    """`update_state` acts as the node that ran last, whichever it is told to."""
 
     def call(self, request: Request) -> None:
-        self.engine.call(replace(request, as_node=None))
+        self.engine.call(request if request.as_node == INPUT else replace(request, as_node=None))
