@@ -7,6 +7,7 @@ traces that are equal have the same verdict, so only a run that differs is judge
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
@@ -31,6 +32,9 @@ from ..violation import Violation
 from .exercise import judged_until
 from .subjects import Ruling, Subject
 
+if TYPE_CHECKING:
+    from ...simulator.targets.langgraph.stores import MemoryStore
+
 # A file names the engine and the saver together, as they would be typed after `--engine`.
 SAVER_OPTION = " --saver "
 # Whether each engine stands for the sync interface, the async one, or both.
@@ -42,18 +46,22 @@ class _Saver:
     engine: str
     target: Target
     over_memory: Target
+    memory: "MemoryStore"
     # What the saver has raised, which a trace shows only by its type.
     errors: list[BaseException]
 
     def rule(self, scenario: Scenario, scheduler: Scheduler, compare: bool = True) -> Ruling:
         if scenario.saver == "none":
             scenario = evolve(scenario, saver="instant")
+        self.memory.was_misled = False
         good = judge(self.over_memory, scenario, scheduler)
         until = judged_until(good)
         excused = frozenset(violation.clause for violation in good.violations)
         self.errors.clear()
         trace = simulate(self.target, scenario, ReplayScheduler(good.trace.moves))
         tasks = good.tasks + trace.count_tasks()
+        if self.memory.was_misled and trace.events != good.trace.events:
+            until = min(until, first_difference(trace, good.trace))
         if trace.events[:until] == good.trace.events[:until]:
             return Ruling(evolve(good, violations=[], twin=None, tasks=tasks), until, excused)
         record = read_trace(trace, self.target.profile)
@@ -107,8 +115,10 @@ def open_saver_subjects(engine: str, saver: str) -> Generator[list[Subject]]:
         subjects: list[Subject] = []
         for threads in filter(store.has_interface, _ON_THREADS[engine]):
             target = SaverTarget(store, threads=threads)
-            over_memory = SaverTarget(MemoryStore(), threads=threads)
-            subjects.append(_Saver(target.name + SAVER_OPTION + saver, target, over_memory, store.errors))
+            memory = MemoryStore()
+            over_memory = SaverTarget(memory, threads=threads)
+            name = target.name + SAVER_OPTION + saver
+            subjects.append(_Saver(name, target, over_memory, memory, store.errors))
         if not subjects:
             wanted = "get_tuple" if engine == "langgraph-sync" else "get_tuple or aget_tuple"
             raise BadInput(f"{saver} does not implement {wanted}")

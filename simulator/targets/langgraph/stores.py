@@ -54,6 +54,8 @@ class Store(Protocol):
 class MemoryStore:
     def __init__(self) -> None:
         self._saver = InMemorySaver()
+        # Set when the engine changes a value and not its version. Savers may then rightly keep either.
+        self.was_misled = False
 
     def versions(self) -> dict[str, str]:
         return {}
@@ -67,7 +69,16 @@ class MemoryStore:
         yield "thread"
 
     def perform(self, operations: Sequence[Operation], *, threads: bool) -> list[Outcome]:
-        return [_call(self._saver, operation) for operation in operations]
+        outcomes = [_call(self._saver, operation) for operation in operations]
+        for operation, (config, error) in zip(operations, outcomes, strict=True):
+            if operation.method == "put" and not error:
+                self.was_misled |= not self._gives_back(config, operation.args[1]["channel_values"])
+        return outcomes
+
+    def _gives_back(self, config: Any, values: object) -> bool:
+        serde, stored = self._saver.serde, self._saver.get_tuple(config)
+        whole = serde.loads_typed(serde.dumps_typed(values))
+        return stored is not None and stored.checkpoint["channel_values"] == whole
 
 
 class UsersStore:

@@ -10,9 +10,14 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from pregelsim.conformance import BadInput, HarnessError, certify, replay
 from pregelsim.conformance.cases import cases_for
+from pregelsim.conformance.cases.notation import graph, node, route, thread
 from pregelsim.conformance.certification import certifying, replay_over_saver
+from pregelsim.conformance.certification.savers import open_saver_subjects
 from pregelsim.conformance.loading import load_object
+from pregelsim.simulator.schedulers.replay import ReplayScheduler
 from pregelsim.simulator.targets.langgraph import stores
+from pregelsim.spec.program import Ask
+from pregelsim.spec.scenario import Invoke, Resume
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "savers"
 OURS = Path(__file__).with_name("savers.py")
@@ -49,6 +54,17 @@ def test_sqlite_passes_through_the_interfaces_that_it_has(certify_saver):
     both = certify_saver(f"{EXAMPLES}/official.py:async_sqlite", *STORAGE, runs=4)
     assert_passes(both, "langgraph", "langgraph-sync")
     assert "langgraph-checkpoint-sqlite" in both.versions
+
+
+def test_a_saver_is_not_blamed_for_a_value_that_the_engine_changed_under_an_old_version():
+    sender = node("d", writes="", to="e", router=route(sends="a"))
+    program = graph("d", sender, node("a"), node("e", Ask(), writes=""), log="accumulate")
+    case = thread(program, Invoke(), Resume(), given="log", durability="exit", twin="none")
+    with open_saver_subjects("langgraph-sync", f"{EXAMPLES}/official.py:sqlite") as [subject]:
+        assert not subject.rule(case.scenario, ReplayScheduler()).verdict.violations
+        assert subject.memory.was_misled
+        subject.rule(thread(graph("a", node("a"))).scenario, ReplayScheduler())
+        assert not subject.memory.was_misled
 
 
 def test_postgres_passes_and_is_left_as_it_was(certify_saver, postgres):
