@@ -6,8 +6,7 @@ from msgspec import Struct
 
 from ..spec.paths import HANDLER, node_of
 from ..spec.profile import Profile
-from ..spec.program import Call as CallAction
-from ..spec.program import Function, Node, Program, actions_of
+from ..spec.program import Function, Node, Program, functions_of
 from ..spec.scenario import Fault, Scenario
 from ..spec.trace import (
     Answered,
@@ -39,6 +38,8 @@ class Call(Struct, eq=False):
     # What the caller knew beforehand.
     before: Snapshot
     pending: tuple[Question, ...]
+    # The checkpoint that a resume or a fork goes on from, as the caller saw it.
+    origin: Snapshot
     returned: Returned = Returned("hung")
     returned_at: int = 0
     state: Snapshot | None = None
@@ -107,10 +108,7 @@ class Task(Struct, eq=False):
         """The node or function that it runs. A node may call several functions by one name."""
         if self.part != "function":
             return [self.node] if self.part == "node" else []
-        calls = [action for action in actions_of(self.node) if isinstance(action, CallAction)]
-        return [
-            function for call in calls for function in call.functions if function.name == node_of(self.path)
-        ]
+        return [each for each in functions_of(self.node) if each.name == node_of(self.path)]
 
     @property
     def is_pulled(self) -> bool:

@@ -84,9 +84,10 @@ class _Reader:
         calls, request = self.record.calls, event.request
         reported = calls[-1].returned.questions if calls else None
         pending = self.state.questions if reported is None else reported
-        self.call = Call(len(calls), at, event.op, request, event.recovery, self.state, pending)
+        origin = self._origin(request)
+        self.call = Call(len(calls), at, event.op, request, event.recovery, self.state, pending, origin)
         calls.append(self.call)
-        if not (origin := self._origin(request)).error:
+        if not origin.error:
             self.start_is_beside = START in origin.next and len(origin.next) > 1
         if request.kind != "resume":
             self.cursors[None] = None
@@ -217,7 +218,6 @@ class _Reader:
         pass
 
     def _origin(self, request: Request) -> Snapshot:
-        """The checkpoint that a call goes on from, as the caller has seen it."""
         if request.kind != "fork":
             return self.state if request.kind == "resume" else Snapshot()
         listed = self.record.histories[-1][1].snapshots

@@ -199,6 +199,11 @@ def actions_of(node: Node) -> Iterator[Action]:
             waiting.extend(inner for function in action.functions for inner in function.does)
 
 
+def functions_of(node: Node) -> Iterator[Function]:
+    """Those that it calls, and those that they call."""
+    return (each for action in actions_of(node) if isinstance(action, Call) for each in action.functions)
+
+
 def subgraph_of(work: Node | Handler | Function) -> Subgraph | None:
     for action in work.does:
         if isinstance(action, Subgraph):

@@ -92,11 +92,13 @@ class CallPrinter:
         state = self._method("get_state", Code("config"))
         return state if self.dialect is BLOCKING else f"(await {state})"
 
+    def _loop(self) -> str:
+        return "for" if self.dialect is BLOCKING else "async for"
+
     def _history(self, within: tuple[str, ...], condition: str = "") -> str:
         if within:
             return f"[s for s in ({self._run_within(within)})[1]{condition}]"
-        loop = "for" if self.dialect is BLOCKING else "async for"
-        return f"[s {loop} s in {self._method('get_state_history', Code('config'))}{condition}]"
+        return f"[s {self._loop()} s in {self._method('get_state_history', Code('config'))}{condition}]"
 
     def _run_within(self, nodes: tuple[str, ...]) -> str:
         return call(f"{self.dialect.wait}{self.dialect.a}run_within", Code("graph"), Code("config"), *nodes)
@@ -194,11 +196,8 @@ class CallPrinter:
         if "events" in scenario.spellings:
             stream = call("own_chunks", self._method("stream_events", given, config, version="v2", **options))
         if not isinstance(modes, list):
-            mode, loop = (
-                modes if isinstance(modes, str) else modes[0],
-                "for" if self.dialect is BLOCKING else "async for",
-            )
-            stream = Code(f"{call('with_mode', Code('chunk'), mode)} {loop} chunk in {stream}")
+            mode = modes if isinstance(modes, str) else modes[0]
+            stream = Code(f"{call('with_mode', Code('chunk'), mode)} {self._loop()} chunk in {stream}")
         return call(f"{self.dialect.a}collect", stream)
 
     def _input(self, request: Request) -> Any:

@@ -87,8 +87,7 @@ def _waits(attempt: Attempt) -> bool:
 def _check_forks(record: Record) -> Iterator[Violation]:
     for call in record.calls:
         if call.request.kind == "fork" and (first := _first_in_fork(call)):
-            history = [history for at, history in record.histories if at < call.at][-1]
-            origin = next(each for each in history.snapshots if each.checkpoint == call.request.checkpoint)
+            origin = call.origin
             # START runs first from an input, and the reference judges how one Command adds to another.
             adds_to_command = call.request.values and origin.checkpoint in record.commands
             if origin.source != "input" and not (first.task.step.level.hides_tasks or adds_to_command):

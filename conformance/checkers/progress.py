@@ -36,10 +36,10 @@ def unsaved_under_drain(call: Call) -> Iterator[Attempt]:
 
 
 def _check_drain(call: Call) -> Iterator[Violation]:
-    askers = [event.who.task for _, event in call.dialogue if isinstance(event, Asked)]
     for attempt in unsaved_under_drain(call):
         path = attempt.task.path
         # Such a subgraph cannot ask or pause, but its node can.
+        askers = (event.who.task for _, event in call.dialogue if isinstance(event, Asked))
         if attempt.outcome == "interrupted" and not any(
             each == path or is_within(each, path) for each in askers
         ):

@@ -6,8 +6,7 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from ...spec.paths import HANDLER, node_of
-from ...spec.program import Call as CallAction
-from ...spec.program import actions_of, subgraph_of
+from ...spec.program import functions_of, subgraph_of
 from ...spec.scenario import StreamMode
 from ...spec.trace import OUT_OF_STEPS, PLANNED, Chunk
 from ...spec.values import Values, canonical, lasting
@@ -109,13 +108,8 @@ def _function_updates(record: Record, call: Call, chunks: list[Chunk]) -> _Misma
     told = [str(chunk.name) for chunk in chunks if chunk.is_of_function]
     if not told:
         return None
-    calls = (
-        each
-        for node in record.scenario.program.nodes
-        for each in actions_of(node)
-        if isinstance(each, CallAction)
-    )
-    cached = {function.name for each in calls for function in each.functions if function.cached}
+    nodes = record.scenario.program.nodes
+    cached = {each.name for node in nodes for each in functions_of(node) if each.cached}
     finished = [
         node_of(each.task.path)
         for each in call.attempts

@@ -19,15 +19,15 @@ from .catalogue import mutant
 from .seams import Front, Real, each_call, front, phase, saver, swap
 
 
-def _edit_inputs(context: Context, edit: Callable[[Values, str], Values]) -> None:
-    """`edit` is given what START is about to read, and its scope. No trace shows that."""
+def _edit_inputs(context: Context, edit: Callable[[Graph, str, Values], Values]) -> None:
+    """`edit` is given a graph, its scope, and what its START is about to read, which no trace shows."""
     real = context.phases
 
     def prepare_next_tasks(graph: Graph, checkpoint: Checkpoint, scope: str) -> list[Task]:
         tasks = real.prepare_next_tasks(graph, checkpoint, scope)
         for task in tasks:
             if task.name == START:
-                task.input = edit(task.input, scope)
+                task.input = edit(graph, scope, task.input)
         return tasks
 
     swap(context, prepare_next_tasks=prepare_next_tasks)
@@ -49,14 +49,14 @@ def finished_task_clears_inputs(context: Context) -> None:
         return real.commit(task, signal, answers, handled)
 
     swap(context, prepare_next_tasks=prepare_next_tasks, commit=commit)
-    _edit_inputs(context, lambda given, scope: {} if scope and planned in ended else given)
+    _edit_inputs(context, lambda _, scope, given: {} if scope and planned in ended else given)
 
 
 @mutant("same-on-threads", None, each_call)
 def threads_lose_input(context: Context) -> None:
     """On threads, the input is kept in a variable that the worker which runs START does not inherit."""
     if context.profile.siblings == "await":
-        _edit_inputs(context, lambda given, scope: {})
+        _edit_inputs(context, lambda graph, scope, given: {})
 
 
 @mutant("same-any-durability", None, front)
@@ -68,16 +68,14 @@ class ExitDurabilityLosesInput(Front):
         self.engine.call(replace(request, values={}) if lost else request)
 
 
-@mutant("same-nested", None, phase("prepare_next_tasks"))
-def subgraph_input_is_padded(
-    real: Real[list[Task]], graph: Graph, checkpoint: Checkpoint, scope: str
-) -> list[Task]:
+@mutant("same-nested", None, each_call)
+def subgraph_input_is_padded(context: Context) -> None:
     """A subgraph is given None for a list that its input leaves out, and the reducer takes it for an item."""
-    tasks = real(graph, checkpoint, scope)
-    for task in tasks:
-        if scope and task.name == START:
-            task.input = {key: [None] for key, kind in graph.kinds.items() if kind in LIST_KINDS} | task.input
-    return tasks
+
+    def padded(graph: Graph, scope: str, given: Values) -> Values:
+        return {key: [None] for key, kind in graph.kinds.items() if scope and kind in LIST_KINDS} | given
+
+    _edit_inputs(context, padded)
 
 
 @mutant("same-with-idle-sibling", None, each_call)
@@ -91,7 +89,7 @@ def lone_task_loses_subgraph_input(context: Context) -> None:
         return tasks
 
     swap(context, prepare_next_tasks=prepare_next_tasks)
-    _edit_inputs(context, lambda given, scope: {} if scope and widths.get("") == 1 else given)
+    _edit_inputs(context, lambda _, scope, given: {} if scope and widths.get("") == 1 else given)
 
 
 @mutant("same-with-delta", None, phase("apply_writes"))
