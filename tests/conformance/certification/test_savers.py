@@ -16,7 +16,7 @@ from pregelsim.conformance.certification.savers import open_saver_subjects
 from pregelsim.conformance.loading import load_object
 from pregelsim.simulator.schedulers.replay import ReplayScheduler
 from pregelsim.simulator.targets.langgraph import stores
-from pregelsim.spec.program import Ask
+from pregelsim.spec.program import Ask, Route
 from pregelsim.spec.scenario import Invoke, Resume
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "savers"
@@ -57,8 +57,11 @@ def test_sqlite_passes_through_the_interfaces_that_it_has(certify_saver):
 
 
 def test_a_saver_is_not_blamed_for_a_value_that_the_engine_changed_under_an_old_version():
-    sender = node("d", writes="", to="e", router=route(sends="a"))
-    program = graph("d", sender, node("a"), node("e", Ask(), writes=""), log="accumulate")
+    # With fewer parts, the run over the memory saver goes wrong first, and that alone excuses the rest.
+    sender = node("d", writes="", goto=(Route(to=("e",)),), router=route(sends="a"))
+    idle = node("b", writes=""), node("c", writes="", defer=True)
+    asks = node("e", Ask(), writes="", defer=True)
+    program = graph("c d", node("a"), *idle, sender, asks, join="c d b", log="accumulate")
     case = thread(program, Invoke(), Resume(), given="log", durability="exit", twin="none")
     with open_saver_subjects("langgraph-sync", f"{EXAMPLES}/official.py:sqlite") as [subject]:
         assert not subject.rule(case.scenario, ReplayScheduler()).verdict.violations
