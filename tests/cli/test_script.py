@@ -248,6 +248,15 @@ def test_a_script_fails_with_a_planted_bug_and_passes_without(name, engine, exit
     assert (exit_status(script, changes), exit_status(script)) == (1, 0)
 
 
+@pytest.mark.parametrize("engine", ["langgraph", "langgraph-sync"])
+def test_a_function_with_its_entrypoints_name_is_not_taken_for_it(engine, tmp_path):
+    main = node("a", {"do": "call", "functions": [{"name": "a"}]}, writes="x")
+    data = case("last", "", main, program={"style": "entrypoint"}, streams=["updates"])
+    replayed = replay_data({**data, "engine": engine, "clause": "stream-updates", "symptom": ""}, tmp_path)
+    assert not replayed.violations
+    assert [chunk.is_of_function for chunk in replayed.verdict.record.calls[0].chunks] == [True, False]
+
+
 UPDATE = "langgraph.channels.BinaryOperatorAggregate.update"
 OVERWRITES = case("append", "a", {"name": "a", "writes": [{"key": "x", "form": "overwrite"}]})
 ASKS_INSIDE = {**CHILD, "nodes": [node("a", "ask")], "entry": ["a"]}

@@ -58,7 +58,8 @@ class Observer:
             # A chunk with metadata repeats a result that was recorded earlier.
             for node, update in data.items():
                 name = self._task_name(node)
-                if name and self.program.style == "entrypoint":
+                # A function may have its entrypoint's name, but only its token holds a call's index.
+                if name and self.program.style == "entrypoint" and not str(update).startswith(f"{node}:"):
                     log(Chunk("updates", self._values(update), name))
                 elif isinstance(update, str):
                     log(Chunk("updates", update, node))

@@ -128,7 +128,11 @@ export class Thread {
     } else if (mode === "tasks") this.#reportTask(mode, data.name, "input" in data ? "start" : "end");
     // A chunk with metadata repeats a result that was recorded earlier.
     else if (!data.__metadata__) {
-      for (const [name, update] of Object.entries(data)) this.#reportTask(mode, name, this.#values(update));
+      for (const [name, update] of Object.entries(data)) {
+        // A function may have a node's name, but only its token holds a call's index.
+        if (typeof update === "string" && update.startsWith(`${name}:`)) continue;
+        this.#reportTask(mode, name, this.#values(update));
+      }
     }
   }
 
